@@ -1,0 +1,1 @@
+"""Timings beside the fastest peer or a stated baseline. Run ``python -m benchmarks``."""

@@ -1,0 +1,1 @@
+"""One module of benchmark cases per part of the library."""

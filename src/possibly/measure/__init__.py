@@ -1,0 +1,1 @@
+"""What a contour is: its values and cuts, events, regions and accuracy."""

@@ -1,0 +1,53 @@
+"""Array types, and the checks that turn what users pass into numbers."""
+
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+ArrayFunction = Callable[[Array], Array]
+
+
+def real_array(value: Any, name: str, *, infinite: bool = False) -> Array:
+    """Return `value` as floats, refusing text, missing values and, by default, infinities."""
+    if np.ma.is_masked(value):
+        raise ValueError(f"{name} has masked values. Remove or fill them first.")
+    try:
+        raw = np.asarray(value)
+        if raw.dtype.kind not in "biufO":
+            raise TypeError
+        array = raw.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be made of real numbers, got {value!r:.80}.") from None
+    bad = np.isnan(array) if infinite else ~np.isfinite(array)
+    if bad.any():
+        first = array[bad][0]
+        cause = "NaN (a missing value)" if np.isnan(first) else f"{first}"
+        if array.ndim == 0:
+            raise ValueError(f"{name} is {cause}. Pass a {'' if infinite else 'finite '}number.")
+        where = ", ".join(map(str, np.argwhere(bad)[0]))
+        raise ValueError(f"{name} has {cause} at position {where}. Remove or replace it.")
+    return array
+
+
+def real(value: Any, name: str, *, infinite: bool = False) -> float:
+    """Return `value` as one float."""
+    array = real_array(value, name, infinite=infinite)
+    if array.ndim:
+        raise TypeError(f"{name} must be one number, got an array of shape {array.shape}.")
+    return float(array)
+
+
+def count(value: Any, name: str, *, least: int, most: int) -> int:
+    """Return `value` as a whole number within stated limits."""
+    if not isinstance(value, numbers.Real) or not float(value).is_integer():
+        raise ValueError(f"{name} must be a whole number, got {value!r}.")
+    whole = int(float(value))
+    if not least <= whole <= most:
+        raise ValueError(f"{name} must lie between {least:,} and {most:,}, got {whole:,}.")
+    return whole

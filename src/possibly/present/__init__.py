@@ -1,0 +1,1 @@
+"""Text, pictures, reports and saved files."""

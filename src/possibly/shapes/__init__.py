@@ -1,0 +1,1 @@
+"""Contours given by a formula."""

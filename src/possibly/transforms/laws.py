@@ -1,0 +1,109 @@
+"""One face for SciPy's univariate distributions, frozen or of the newer kind."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from possibly.numerics.arrays import Array, ArrayFunction
+
+
+@dataclass(frozen=True)
+class Law:
+    """A law on the line. `log_density` is of the mass if it is `discrete`; `sf` is P{X > x}.
+
+    `atoms` lists the support of a discrete law that was given by a table. `parts` are the
+    components of a mixture.
+    """
+
+    name: str
+    discrete: bool
+    low: float
+    high: float
+    log_density: ArrayFunction
+    cdf: ArrayFunction
+    sf: ArrayFunction
+    ppf: ArrayFunction
+    isf: ArrayFunction
+    sample: Callable[[int, np.random.Generator], Array]
+    atoms: Array | None = None
+    parts: tuple["Law", ...] = ()
+
+
+def is_law(source: object) -> bool:
+    """Return whether `source` is a univariate SciPy distribution."""
+    return isinstance(source, Law) or (
+        hasattr(source, "support") and (hasattr(source, "isf") or hasattr(source, "iccdf"))
+    )
+
+
+def as_law(source: Any) -> Law:
+    """Adapt a univariate SciPy distribution, checking that its parameters are valid."""
+    if isinstance(source, Law):
+        return source
+    return _newer(source) if hasattr(source, "iccdf") else _classic(source)
+
+
+def _quiet(method: Callable[[Array], Any]) -> ArrayFunction:
+    """Wrap a method that is probed far into the tails, where overflow is expected."""
+
+    def call(x: Array) -> Array:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            return np.asarray(method(x), dtype=float)
+
+    return call
+
+
+def _support(source: Any, name: str) -> tuple[float, float]:
+    with np.errstate(all="ignore"):
+        low, high = source.support()
+    if np.size(low) != 1 or np.size(high) != 1:
+        raise ValueError(f"{name} has arrays as parameters. Pass one distribution at a time.")
+    if np.isnan(low) or np.isnan(high):
+        raise ValueError(
+            f"{name} has parameters that SciPy rejects. Check for NaN, and that scales and shapes "
+            "are in range."
+        )
+    return float(np.squeeze(low)), float(np.squeeze(high))
+
+
+def _classic(source: Any) -> Law:
+    if not hasattr(source, "dist"):
+        if source.numargs:
+            raise TypeError(
+                f"{source.name} needs its parameters: pass stats.{source.name}({source.shapes})."
+            )
+        source = source()
+    family = source.dist
+    arguments = [*map(str, source.args), *(f"{key}={value}" for key, value in source.kwds.items())]
+    name = f"{family.name}({', '.join(arguments):.80})"
+    discrete = isinstance(family, sys.modules["scipy.stats"].rv_discrete)
+    low, high = _support(source, name)
+    return Law(
+        name,
+        discrete,
+        low,
+        high,
+        *map(_quiet, [source.logpmf if discrete else source.logpdf, source.cdf, source.sf]),
+        *map(_quiet, [source.ppf, source.isf]),
+        sample=lambda size, rng: np.asarray(source.rvs(size=size, random_state=rng), dtype=float),
+        atoms=family.xk + (low - family.xk[0]) if hasattr(family, "xk") else None,
+    )
+
+
+def _newer(source: Any) -> Law:
+    name = " ".join(str(source).split())
+    # The continuous ones have `pmf` too, so only the class tells them apart.
+    discrete = any(kind.__name__ == "DiscreteDistribution" for kind in type(source).__mro__)
+    return Law(
+        name,
+        discrete,
+        *_support(source, name),
+        *map(_quiet, [source.logpmf if discrete else source.logpdf, source.cdf, source.ccdf]),
+        *map(_quiet, [source.icdf, source.iccdf]),
+        sample=lambda size, rng: np.asarray(source.sample(size, rng=rng), dtype=float),
+        parts=tuple(map(_newer, getattr(source, "components", ()))),
+    )
