@@ -1,11 +1,68 @@
-"""A contour in words."""
+"""A contour in words, in a notebook and as a data frame."""
 
-from possibly.measure.contour import Contour, FiniteContour, LineContour
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
+from possibly.measure.levels import alpha_of
+from possibly.present import rounding, tables
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FRAME_CONFIDENCES = (0.5, 0.8, 0.9, 0.95, 0.99)
+_MOST_NAMES = 12
+
+
+def rows(contour: Contour) -> list[tuple[str, str]]:
+    """Return the 95% region, or a vector's coordinates, above the accuracy."""
+    if isinstance(contour, FiniteContour | LineContour):
+        first = ("95% region", rounding.region(contour, 0.05))
+    else:
+        assert isinstance(contour, VectorContour)
+        more = f", … ({contour.dimension:,} in all)" if contour.dimension > _MOST_NAMES else ""
+        first = ("vector of", ", ".join(contour.names[:_MOST_NAMES]) + more)
+    return [first, *contour.accuracy.rows()]
+
+
+def _title(contour: Contour) -> str:
+    return f"Possibility of {contour.name}" if contour.name else "Possibility"
 
 
 def text(contour: Contour) -> str:
-    """Return the 95% region, where it can be written, above the accuracy."""
-    rows = [f"Possibility of {contour.name}" if contour.name else "Possibility"]
-    if isinstance(contour, FiniteContour | LineContour):
-        rows.append(f"{'95% region':<11}{contour.cut(0.05, strict=True)}")
-    return "\n".join([*rows, repr(contour.accuracy)])
+    """Return what `repr` shows."""
+    return f"{tables.printable(_title(contour))}\n{tables.as_text(rows(contour))}"
+
+
+def html(contour: Contour) -> str:
+    """Return what a notebook shows: the same rows, and a small plot where there can be one."""
+    return tables.as_html([("quantity", contour.name or "unnamed"), *rows(contour)])
+
+
+def frame(contour: Contour) -> "pd.DataFrame":
+    """Return each label's contour value, or one row for each piece of the usual regions.
+
+    For a vector, the rows give a box that holds each region.
+    """
+    import pandas as pd
+
+    if isinstance(contour, FiniteContour):
+        labels = pd.Series(list(contour.heights), dtype=object).infer_objects()
+        return pd.DataFrame({"label": labels, "contour": list(contour.heights.values())})
+    if isinstance(contour, LineContour):
+        pieces = [
+            (confidence, *piece)
+            for confidence in _FRAME_CONFIDENCES
+            for piece in contour.cut(alpha_of(confidence), strict=True).intervals
+        ]
+        return pd.DataFrame(pieces, columns=["confidence", "low", "high"])
+    assert isinstance(contour, VectorContour)
+    sides = [
+        (name, confidence, *ends)
+        for confidence in _FRAME_CONFIDENCES
+        for name, ends in zip(
+            contour.names, np.transpose(contour.box(alpha_of(confidence))), strict=True
+        )
+    ]
+    return pd.DataFrame(sides, columns=["quantity", "confidence", "low", "high"])
