@@ -161,3 +161,8 @@ class VectorContour(Contour, ABC):
     def coordinate(self, index: int) -> LineContour | None:
         """Return one coordinate's marginal where a formula gives it, and otherwise None."""
         return None
+
+
+def default_names(dimension: int) -> tuple[str, ...]:
+    """Name coordinates that the user has not named."""
+    return tuple(f"x{index}" for index in range(dimension))

@@ -1,17 +1,15 @@
 """Contours on the line that are monotone between known points."""
 
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import LineContour
 from possibly.measure.sets import Piece, RealSet
-from possibly.numerics.arrays import Array, Mask
+from possibly.numerics.arrays import FAR, Array, Indices, Mask
 from possibly.numerics.bisection import boundary
-
-# Stands in for infinity, and leaves room for a kind to square it.
-FAR = 1e150
 
 
 class Piecewise(LineContour):
@@ -26,6 +24,7 @@ class Piecewise(LineContour):
         points = np.clip(x, -FAR, FAR).ravel()
         return self.values(np.floor(points) if self.integer else points).reshape(x.shape)
 
+    @cached_property
     def _ladder(self) -> tuple[Array, Array]:
         points = np.concatenate([[-FAR], self.knots(), [FAR]])
         return points, self._at(points)
@@ -34,7 +33,7 @@ class Piecewise(LineContour):
         def reaches(heights: Array) -> Mask:
             return heights > alpha if strict else heights >= alpha
 
-        points, heights = self._ladder()
+        points, heights = self._ladder
         inside = reaches(heights)
         change = np.flatnonzero(inside[:-1] != inside[1:])
         inner, outer = points[change + ~inside[change]], points[change + inside[change]]
@@ -53,7 +52,7 @@ class Piecewise(LineContour):
         return Piecewise.level_set(self, 0.0, strict=True).closure()
 
     def hulls(self, alphas: Array) -> tuple[Array, Array]:
-        points, heights = self._ladder()
+        points, heights = self._ladder
         bounds = self.support().hull
         ends = []
         for side, walk in enumerate([slice(None), slice(None, None, -1)]):
@@ -70,7 +69,7 @@ class Piecewise(LineContour):
     def supremum(self, event: RealSet) -> float:
         if not event:
             return 0.0
-        knots = self.knots()
+        knots, heights = self._ladder
         table = np.array(event.pieces, dtype=float)
         ends, closed = np.clip(table[:, :2], -FAR, FAR), table[:, 2:].astype(bool)
         at_end = self._at(ends)
@@ -80,8 +79,7 @@ class Piecewise(LineContour):
             near, further = self._at(np.stack([inward, ends + 64 * (inward - ends)]))
             continuous = at_end - near <= np.abs(near - further) + 1e-13 * at_end
             at_end = np.where(closed | continuous, np.maximum(at_end, near * ~closed), near)
-        within = knots[event.contains(knots)]
-        return float(max(at_end.max(), self._at(within).max() if within.size else 0.0))
+        return float(heights[event.contains(knots)].max(initial=at_end.max()))
 
 
 class Steps(Piecewise):
@@ -108,7 +106,7 @@ class Steps(Piecewise):
         self._cells[::2], self._cells[1::2] = between, self.at
         self._walls = np.concatenate([[-np.inf], edges, [np.inf]])
 
-    def _cell(self, x: Array) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+    def _cell(self, x: Array) -> Indices:
         below = np.searchsorted(self.edges, x)
         return np.asarray(2 * below + (self._walls[below + 1] == x))
 

@@ -12,6 +12,10 @@ Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 ArrayFunction = Callable[[Array], Array]
 
+EPSILON = float(np.finfo(float).eps)
+# Stands in for infinity, and can still be squared.
+FAR = 1e150
+
 
 def real_array(value: Any, name: str, *, infinite: bool = False) -> Array:
     """Return `value` as floats, refusing text, missing values and, by default, infinities."""

@@ -21,6 +21,13 @@ def _unrank(rank: NDArray[np.uint64]) -> Array:
     return np.where(rank >= _SIGN, rank - _SIGN, (_SIGN - rank) + _SIGN).view(np.float64)
 
 
+def middle(a: Array, b: Array) -> Array:
+    """Return the float that has as many floats between it and a as between it and b."""
+    first, second = _rank(a), _rank(b)
+    one = np.uint64(1)
+    return _unrank((first >> one) + (second >> one) + (first & second & one))
+
+
 def boundary(holds: Callable[[Array], Mask], inside: Array, outside: Array) -> tuple[Array, Array]:
     """Narrow each bracket to two adjacent floats: the last where `holds`, the first where not.
 

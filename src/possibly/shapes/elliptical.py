@@ -1,15 +1,24 @@
 """Contours that fall with Mahalanobis distance: the normal and Student's t."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from scipy import special
 
 from possibly.measure.accuracy import Accuracy
-from possibly.measure.contour import VectorContour
+from possibly.measure.contour import VectorContour, default_names
 from possibly.measure.piecewise import Piecewise
 from possibly.measure.sets import LINE, Piece, RealSet
 from possibly.numerics.arrays import Array
+
+
+class Falloff(Protocol):
+    """A height that falls with distance, and its inverse."""
+
+    def height(self, distance: Array) -> Array: ...
+
+    def radius(self, alpha: Array | float) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -45,9 +54,9 @@ class Radial:
 
 
 class Bell(Piecewise):
-    """π(x) = radial.height(|x − center| / scale): an elliptical contour seen along one line."""
+    """π(x) = radial.height(|x − center| / scale), such as an elliptical contour's marginal."""
 
-    def __init__(self, center: float, scale: float, radial: Radial, accuracy: Accuracy) -> None:
+    def __init__(self, center: float, scale: float, radial: Falloff, accuracy: Accuracy) -> None:
         self.center, self.scale, self.accuracy = center, scale, accuracy
         self.radial = radial if scale > 0 else Radial(0)
 
@@ -80,11 +89,12 @@ class Elliptical(VectorContour):
         self,
         center: Array,
         cov: Array,
-        names: tuple[str, ...],
+        names: tuple[str, ...] | None,
         accuracy: Accuracy,
         df: float = np.inf,
     ) -> None:
-        self.center, self.names, self.accuracy = center, names, accuracy
+        self.center, self.accuracy = center, accuracy
+        self.names = names or default_names(center.size)
         self.scales, axes, lengths = _principal_axes(cov)
         self.factor = self.scales[:, None] * axes * lengths
         self.radial = Radial(lengths.size, df)

@@ -1,7 +1,6 @@
 """One face for SciPy's univariate distributions, frozen or of the newer kind."""
 
 import sys
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.functions import quietly
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,8 @@ class Law:
     """A law on the line. `log_density` is of the mass if it is `discrete`; `sf` is P{X > x}.
 
     `atoms` lists the support of a discrete law that was given by a table. `parts` are the
-    components of a mixture.
+    weighted components of a mixture. `summed` marks a discrete law whose cdf SciPy adds up term by
+    term, so that it must not be asked about far-off points.
     """
 
     name: str
@@ -30,7 +31,8 @@ class Law:
     isf: ArrayFunction
     sample: Callable[[int, np.random.Generator], Array]
     atoms: Array | None = None
-    parts: tuple["Law", ...] = ()
+    parts: tuple[tuple[float, "Law"], ...] = ()
+    summed: bool = False
 
 
 def is_law(source: object) -> bool:
@@ -47,14 +49,17 @@ def as_law(source: Any) -> Law:
     return _newer(source) if hasattr(source, "iccdf") else _classic(source)
 
 
-def _quiet(method: Callable[[Array], Any]) -> ArrayFunction:
-    """Wrap a method that is probed far into the tails, where overflow is expected."""
+def _log_mass(source: Any) -> ArrayFunction:
+    """Prefer `pmf`, because `logpmf` is often a difference of huge log factorials."""
 
-    def call(x: Array) -> Array:
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            return np.asarray(method(x), dtype=float)
+    def log_mass(x: Array) -> Array:
+        mass = source.pmf(x)
+        lost = mass < 1e-300
+        return np.asarray(
+            np.where(lost, source.logpmf(x), np.log(mass)) if lost.any() else np.log(mass)
+        )
 
-    return call
+    return log_mass
 
 
 def _support(source: Any, name: str) -> tuple[float, float]:
@@ -80,17 +85,19 @@ def _classic(source: Any) -> Law:
     family = source.dist
     arguments = [*map(str, source.args), *(f"{key}={value}" for key, value in source.kwds.items())]
     name = f"{family.name}({', '.join(arguments):.80})"
-    discrete = isinstance(family, sys.modules["scipy.stats"].rv_discrete)
+    rv_discrete = sys.modules["scipy.stats"].rv_discrete
+    discrete = isinstance(family, rv_discrete)
     low, high = _support(source, name)
     return Law(
         name,
         discrete,
         low,
         high,
-        *map(_quiet, [source.logpmf if discrete else source.logpdf, source.cdf, source.sf]),
-        *map(_quiet, [source.ppf, source.isf]),
+        *map(quietly, [_log_mass(source) if discrete else source.logpdf, source.cdf, source.sf]),
+        *map(quietly, [source.ppf, source.isf]),
         sample=lambda size, rng: np.asarray(source.rvs(size=size, random_state=rng), dtype=float),
         atoms=family.xk + (low - family.xk[0]) if hasattr(family, "xk") else None,
+        summed=discrete and type(family)._cdf is rv_discrete._cdf,
     )
 
 
@@ -102,8 +109,13 @@ def _newer(source: Any) -> Law:
         name,
         discrete,
         *_support(source, name),
-        *map(_quiet, [source.logpmf if discrete else source.logpdf, source.cdf, source.ccdf]),
-        *map(_quiet, [source.icdf, source.iccdf]),
+        *map(quietly, [_log_mass(source) if discrete else source.logpdf, source.cdf, source.ccdf]),
+        *map(quietly, [source.icdf, source.iccdf]),
         sample=lambda size, rng: np.asarray(source.sample(size, rng=rng), dtype=float),
-        parts=tuple(map(_newer, getattr(source, "components", ()))),
+        parts=tuple(
+            (float(weight), _newer(part))
+            for weight, part in zip(source.weights, source.components, strict=True)
+        )
+        if hasattr(source, "components")
+        else (),
     )

@@ -1,0 +1,61 @@
+"""Calling a user's function on many points at once."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from possibly.numerics.arrays import Array, ArrayFunction
+
+
+def quietly(function: Callable[[Array], Any]) -> ArrayFunction:
+    """Wrap a function that is probed far into the tails, where overflow is expected."""
+
+    def call(x: Array) -> Array:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            return np.asarray(function(x), dtype=float)
+
+    return call
+
+
+def on_arrays(function: Callable[[Any], Any], typical: Array, name: str) -> ArrayFunction:
+    """Return `function` as a map from an array of points to one number each.
+
+    It may be written for arrays or for one point. A call on the whole array, or on its columns, is
+    used if it agrees with calls point by point at a few `typical` points; otherwise it is looped.
+    """
+    # Never as many points as coordinates, so that rows and columns cannot be mistaken.
+    size = 6 if typical.shape[1:] == (5,) else 5
+    sample = typical[np.linspace(0, len(typical) - 1, size).astype(int)]
+
+    def one(point: Any) -> float:
+        try:
+            return float(np.asarray(function(point), dtype=float).item())
+        except (OverflowError, ZeroDivisionError):
+            return np.nan
+
+    looped = quietly(lambda x: [one(point) for point in x])
+    forms = [
+        quietly(lambda x: np.reshape(function(x), len(x))),
+        quietly(lambda x: np.reshape(function(x.T), len(x))),
+    ]
+    expected, failure = _attempt(looped, sample)
+    for form in forms:
+        got, _ = _attempt(form, sample)
+        if got is not None and (
+            expected is None or np.allclose(got, expected, rtol=1e-9, atol=0, equal_nan=True)
+        ):
+            return form
+    if expected is None:
+        raise ValueError(
+            f"{name} must return one number for each point, but it failed with: {failure!r}"
+        ) from failure
+    return looped
+
+
+def _attempt(form: ArrayFunction, sample: Array) -> tuple[Array | None, Exception | None]:
+    try:
+        return form(sample), None
+    except Exception as failure:  # Whatever it raises, the function is not of this form.
+        return None, failure

@@ -1,0 +1,105 @@
+"""A costly positive function, tabulated once to a stated relative error."""
+
+import numpy as np
+from numpy.polynomial import polynomial
+
+from possibly.numerics.arrays import Array, ArrayFunction, Indices
+
+_DEGREE = 9
+_NODES = -np.cos(np.pi * np.arange(_DEGREE + 1) / _DEGREE)
+_CHECKS = np.array([-0.985, -0.33, 0.66, 0.985])
+_ROUNDS, _SPLITS_PER_ROUND, _PARTS = 5, 64, 4
+_BUCKETS = 2**15
+_BLOCK = 2**14  # Points evaluated at a time, so that the work stays in the processor's cache.
+
+
+class Table:
+    """Polynomials for the logarithm of `function` on cells that start from `edges`.
+
+    A cell is split until its polynomial is within `tolerance` at points that it was not fitted
+    to. Where that fails, as beside a jump, and outside the edges, the function itself is called.
+    """
+
+    def __init__(self, function: ArrayFunction, edges: Array, tolerance: float) -> None:
+        self._function = function
+        low, high = edges[:-1], edges[1:]
+        done = []
+        for round_ in range(_ROUNDS):
+            coefficients, error, rise = _fit(function, low, high)
+            failed = ~(error <= tolerance)
+            coefficients[failed] = np.nan
+            worth = failed & (rise > (1e-7 if round_ else 1e-14)) & (round_ < _ROUNDS - 1)
+            if round_ > 1:
+                # A singular point spoils one part of a cell; noise, which no split cures, spoils all.
+                worth &= ~failed.reshape(-1, _PARTS).all(axis=1).repeat(_PARTS) | (error > 1e-5)
+            split = np.argsort(-rise * worth)[: min(worth.sum(), _SPLITS_PER_ROUND)]
+            done.append(np.delete(np.column_stack([low, high, coefficients]), split, axis=0))
+            if not split.size:
+                break
+            parts = np.linspace(low[split], high[split], _PARTS + 1, axis=1)
+            low, high = parts[:, :-1].ravel(), parts[:, 1:].ravel()
+        cells = np.concatenate(done)
+        cells = cells[np.lexsort(cells.T[1::-1])]
+        self.edges = np.append(cells[:, 0], edges[-1])
+        # Row i + 1 is cell i; the first and last rows stand for all that lies outside.
+        rows = np.pad(cells, [(1, 1), (0, 0)], constant_values=np.nan)
+        self._center = rows[:, 0] / 2 + rows[:, 1] / 2
+        with np.errstate(divide="ignore", over="ignore"):
+            self._stretch = 2 / (rows[:, 1] - rows[:, 0])
+        self._coefficients = np.ascontiguousarray(rows[:, :1:-1].T)
+
+    def __call__(self, x: Array) -> Array:
+        result = np.empty(x.size)
+        cells = self._cells(x)
+        with np.errstate(invalid="ignore", over="ignore"):
+            for start in range(0, x.size, _BLOCK):
+                block = slice(start, start + _BLOCK)
+                cell = cells[block]
+                t = (x[block] - self._center.take(cell)) * self._stretch.take(cell)
+                total = self._coefficients[0].take(cell)
+                for row in self._coefficients[1:]:
+                    total *= t
+                    total += row.take(cell)
+                np.exp(total, out=result[block])
+        missing = np.flatnonzero(np.isnan(result))
+        if missing.size:
+            result[missing] = self._function(x[missing])
+        return result
+
+    def _cells(self, x: Array) -> Indices:
+        """Find each point's cell; for many points, mostly by arithmetic instead of by search."""
+        if x.size < 4 * _BUCKETS:
+            return np.searchsorted(self.edges, x, side="right")
+        low, high = np.quantile(x[:: x.size // 1000], [0.005, 0.995])
+        scale = _BUCKETS / max(high - low, 1e-290)
+
+        def bucket(points: Array) -> Indices:
+            with np.errstate(over="ignore"):
+                return np.clip((points - low) * scale, 0, _BUCKETS).astype(np.intp)
+
+        of_edges = bucket(self.edges)
+        lookup = np.searchsorted(of_edges, np.arange(_BUCKETS + 1))
+        lookup[of_edges] = -1
+        cells = np.empty(x.size, dtype=np.intp)
+        for start in range(0, x.size, _BLOCK):
+            cells[start : start + _BLOCK] = lookup.take(bucket(x[start : start + _BLOCK]))
+        shared = np.flatnonzero(cells < 0)
+        cells[shared] = np.searchsorted(self.edges, x[shared], side="right")
+        return cells
+
+
+def _fit(function: ArrayFunction, low: Array, high: Array) -> tuple[Array, Array, Array]:
+    """Return each cell's coefficients, their error, and by how much the function varies there."""
+    center, half = (low / 2 + high / 2)[:, None], (high / 2 - low / 2)[:, None]
+    x = center + half * np.append(_NODES, _CHECKS)
+    x[:, 0], x[:, _DEGREE] = low, high
+    values = function(x.ravel()).reshape(x.shape)
+    # Far from 0 the nodes are rounded visibly, so the fit uses them as they are.
+    usable = (half[:, 0] > 1e3 * np.spacing(np.abs(center[:, 0]))) & (values > 0).all(axis=1)
+    powers = polynomial.polyvander((x - center)[usable] / half[usable], _DEGREE)
+    logs = np.log(values[usable])[:, :, None]
+    fitted = np.linalg.solve(powers[:, : _DEGREE + 1], logs[:, : _DEGREE + 1])
+    coefficients, error = np.full((low.size, _DEGREE + 1), np.nan), np.full(low.size, np.inf)
+    coefficients[usable] = fitted[:, :, 0]
+    error[usable] = np.abs(powers @ fitted - logs).max(axis=(1, 2))
+    return coefficients, error, np.ptp(values, axis=1)

@@ -1,0 +1,84 @@
+"""The exact transform of a continuous law on the line."""
+
+from functools import cached_property
+
+import numpy as np
+
+from possibly.measure.accuracy import Accuracy, Guarantee, Method
+from possibly.measure.piecewise import Piecewise
+from possibly.measure.sets import Piece, RealSet
+from possibly.numerics.arrays import Array
+from possibly.numerics.tables import Table
+from possibly.transforms.level_mass import LevelMass
+from possibly.transforms.orders import Order, describe
+from possibly.transforms.survey import survey
+from possibly.transforms.tails import Tails
+
+_TOLERANCE = 3e-10
+# Values are raised by this share, which covers the table's error, so they are never too low.
+_LEAN = 1e-9
+
+
+class ContinuousTransform(Piecewise):
+    """π(x) = P{order(X) ≤ order(x)} on the support of X, and 0 off it."""
+
+    def __init__(self, tails: Tails, order: Order) -> None:
+        law = self._law = tails.law
+        self._edges = survey(tails)
+        self._mass = LevelMass(tails, order, self._edges)
+        self._by_density = order is None
+        # Beside an infinite density, the step from one float to the next can hold real mass.
+        knots = self._mass.order.knots
+        inward = np.nextafter(knots, tails.median)
+        unresolved = tails.between(knots, inward)[self._mass.order(knots) == np.inf].sum()
+        self.accuracy = Accuracy(
+            Guarantee.DISTRIBUTION,
+            Method.EXACT,
+            f"transform of {law.name} by {describe(order)}",
+            error=2 * _LEAN + float(unresolved),
+        )
+
+    def _direct(self, x: Array) -> Array:
+        order = self._mass.order
+        low, high = order.knots[[0, -1]] if self._by_density else (self._law.low, self._law.high)
+        inside = (low <= x) & (x <= high)
+        heights = np.zeros(x.shape)
+        if inside.any():
+            levels = order(x[inside])
+            # A turning point has the height that was found for it, which noise cannot lower.
+            known = np.minimum(np.searchsorted(order.x, x[inside]), order.x.size - 1)
+            heights[inside] = self._mass(
+                np.where(order.x[known] == x[inside], order.y[known], levels)
+            )
+        return heights
+
+    @cached_property
+    def _table(self) -> Table:
+        edges, knots = self._edges, self._mass.order.knots
+        inner = knots[(edges[0] < knots) & (knots < edges[-1])]
+        # An edge a hair from a smooth top would be a node where the order is all rounding error.
+        after = np.searchsorted(edges, inner)
+        hair = 0.01 * (edges[after] - edges[after - 1])
+        close = np.append(
+            after[edges[after] - inner < hair], after[inner - edges[after - 1] < hair] - 1
+        )
+        return Table(self._direct, np.union1d(np.delete(edges, close), inner), _TOLERANCE)
+
+    def values(self, x: Array) -> Array:
+        heights = self._table(x)
+        heights *= 1 + _LEAN
+        return np.minimum(heights, 1.0, out=heights)
+
+    def knots(self) -> Array:
+        return np.union1d(self._mass.order.knots, self._table.edges)
+
+    def support(self) -> RealSet:
+        whole = RealSet.closed([(self._law.low, self._law.high)])
+        if not self._by_density:
+            return whole
+        x, possible = self._mass.order.x, self._mass.order.y > -np.inf
+        change = np.flatnonzero(np.diff(possible))
+        starts, stops = change[possible[change]], change[~possible[change]]
+        stops = stops[stops > starts[0]] if starts.size else stops[:0]
+        gaps = (Piece(x[a + 1], x[b]) for a, b in zip(starts, stops, strict=False))
+        return (whole & ~RealSet(gaps)).closure()

@@ -1,0 +1,99 @@
+"""P{order(X) ≤ level} for a law on the line, from the order's monotone runs and the cdf."""
+
+import numpy as np
+
+from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.grids import ladder, subdivided
+from possibly.numerics.landscape import Landscape
+from possibly.transforms.orders import Order, least_if_undefined, user_order
+from possibly.transforms.survey import SAMPLES_PER_CELL
+from possibly.transforms.tails import Tails
+
+_MAX_RUNS = 20_000
+_PAIRS = 2**18  # How many (level, run) pairs are solved at a time.
+
+
+def _order_function(tails: Tails, order: Order, typical: Array) -> ArrayFunction:
+    """Return any kind of order as a function on arrays."""
+    if callable(order):
+        return user_order(order, typical)
+    if order is None:
+        return least_if_undefined(tails.law.log_density)
+    if order == "symmetric":
+        # Among integers, the upper tail of x includes x.
+        return lambda x: np.minimum(tails.lower(x), tails.upper(x - tails.law.discrete))
+    return np.positive if order == "cumulative" else np.negative
+
+
+class LevelMass:
+    """The law of order(X). `edges` are the cells of the law's survey."""
+
+    def __init__(self, tails: Tails, order: Order, edges: Array) -> None:
+        law = self.law = tails.law
+        self._tails, self._by_density = tails, order is None
+        # A density's features show in the survey; an order of the user's may have any.
+        grid = subdivided(edges, SAMPLES_PER_CELL * (16 if callable(order) else 1))
+        if order is None:
+            far = [
+                tails.lower.rungs,
+                tails.upper.rungs,
+                [b for b in (law.low, law.high) if np.isfinite(b)],
+            ]
+        else:
+            far = [ladder(tails.median, np.ptp(edges), bound) for bound in (law.low, law.high)]
+        beyond = np.concatenate(far)
+        grid = np.union1d(grid, beyond[(beyond < edges[0]) | (beyond > edges[-1])])
+        grid = np.unique(np.floor(grid)) if law.discrete else grid
+        inner = edges[:-1] + np.diff(edges) * 0.382
+        function = _order_function(tails, order, np.floor(inner) if law.discrete else inner)
+        self.order = Landscape(function, grid, unit=float(order is None), integer=law.discrete)
+        runs = self.order.runs
+        if len(runs) > _MAX_RUNS:
+            raise ValueError(
+                f"The order rises and falls more than {_MAX_RUNS:,} times. Smooth it, or "
+                "transform draws from the law."
+            )
+        # The outermost runs are taken to go on to the ends of the support.
+        walls = np.concatenate([[law.low - law.discrete], self.order.knots[1:-1], [law.high]])
+        self._rising = np.array([run.x[0] < run.x[-1] for run in runs])
+        self._feet = np.where(self._rising, walls[:-1], walls[1:])
+        self._ranges = np.array([(run.y[0], run.y[-1]) for run in runs])
+        by_top = np.argsort(self._ranges[:, 1])
+        self._tops = self._ranges[by_top, 1]
+        self._whole = np.append(0, np.cumsum(tails.between(walls[:-1], walls[1:])[by_top]))
+
+    def __call__(self, levels: Array) -> Array:
+        distinct, index = np.unique(levels, return_inverse=True)
+        mass = self._whole[np.searchsorted(self._tops, distinct, side="right")]
+        size = max(1, _PAIRS // len(self._tops))
+        for start in range(0, distinct.size, size):
+            mass[start : start + size] += self._partial(distinct[start : start + size])
+        return np.where(distinct >= self._tops[-1], 1.0, np.minimum(mass, 1.0))[index]
+
+    def _partial(self, levels: Array) -> Array:
+        """Add up, over the runs that cross each sorted level, the mass from foot to crossing."""
+        first, last = np.searchsorted(levels, self._ranges.T)
+        crossed = np.flatnonzero(last > first)
+        if not crossed.size:
+            return np.zeros(levels.size)
+        which, ends, heights = [], [], []
+        for number in crossed:
+            run = self.order.runs[number]
+            which.append(np.arange(first[number], last[number]))
+            pair = np.searchsorted(run.y, levels[which[-1]], side="right")[:, None] + [-1, 0]
+            ends.append(run.x[pair])
+            heights.append(run.y[pair])
+        level, run_of = np.concatenate(which), crossed.repeat((last - first)[crossed])
+        point, rest = self.order.crossings(np.vstack(ends), np.vstack(heights), levels[level])
+        rising = self._rising[run_of]
+        feet = self._feet[run_of]
+        mass = self._tails.between(feet, point - (self.law.discrete & ~rising))
+        if not self.law.discrete:
+            with np.errstate(invalid="ignore", over="ignore"):
+                density = np.exp(levels[level] if self._by_density else self.law.log_density(point))
+                sliver = np.where(rising, rest, -rest) * density
+                mass = np.maximum(mass + np.where(np.isfinite(sliver), sliver, 0.0), 0.0)
+                if self._by_density:
+                    # Sharper where the crossing is within one float of the support's end.
+                    mass = np.fmin(mass, density * (np.abs(point - feet) + np.abs(rest)))
+        return np.bincount(level, mass, levels.size)

@@ -1,0 +1,149 @@
+"""Contours that rank a point's order among those of draws."""
+
+from functools import cached_property
+
+import numpy as np
+
+from possibly.measure.accuracy import Accuracy
+from possibly.measure.contour import VectorContour
+from possibly.measure.piecewise import Piecewise
+from possibly.measure.sets import RealSet
+from possibly.numerics.arrays import EPSILON, Array, ArrayFunction
+from possibly.numerics.grids import ladder, subdivided
+from possibly.numerics.landscape import Landscape
+from possibly.numerics.mixtures import Mixture, fit_mixture
+
+
+class Ranks:
+    """The height (1 + count)/(draws + 1), where `count` of the draws score no higher.
+
+    Draws that are worth only `effective` independent ones have their count scaled to that number.
+    Scores that differ by less than `noise`, or by rounding error, tie.
+    """
+
+    def __init__(self, scores: Array, effective: float | None = None, noise: float = 0.0) -> None:
+        scores = np.sort(scores)
+        size = np.where(np.isfinite(scores), np.abs(scores), 0.0)
+        self._thresholds = scores - (noise + 16 * EPSILON * size)
+        self.effective = effective or float(scores.size)
+        counts = np.arange(scores.size + 1) * (self.effective / scores.size)
+        self.heights = np.append((1 + counts[:-1]) / (self.effective + 1), 1.0)
+
+    def __call__(self, scores: Array) -> Array:
+        if min(scores.size, self._thresholds.size) < 10_000:
+            return self.heights[np.searchsorted(self._thresholds, scores, side="right")]
+        # In sorted order, each search starts near the last and finds its memory in the cache.
+        ranking, result = np.argsort(scores), np.empty(scores.size)
+        result[ranking] = self.heights[np.searchsorted(self._thresholds, scores[ranking], "right")]
+        return result
+
+    def threshold(self, alpha: float) -> float:
+        """Return the least score whose height is alpha or more."""
+        count = np.searchsorted(self.heights, alpha)
+        return float(self._thresholds[count - 1]) if count else -np.inf
+
+
+class RankedLine(Piecewise):
+    """π(x) = ranks(order(x)) within `bounds`. `landmarks` are points where the draws lie."""
+
+    def __init__(
+        self,
+        order: ArrayFunction,
+        ranks: Ranks,
+        landmarks: Array,
+        bounds: tuple[float, float],
+        accuracy: Accuracy,
+    ) -> None:
+        self._order, self._ranks, self.accuracy = order, ranks, accuracy
+        self._landmarks, self._bounds = np.unique(landmarks), bounds
+
+    def values(self, x: Array) -> Array:
+        low, high = self._bounds
+        return self._ranks(self._order(np.clip(x, low, high))) * ((low <= x) & (x <= high))
+
+    def knots(self) -> Array:
+        marks = self._landmarks
+        step = max(np.ptp(marks) / 64, np.spacing(abs(marks[0])))
+        outer = [
+            ladder(mark, step, bound)
+            for mark, bound in zip(marks[[0, -1]], self._bounds, strict=True)
+        ]
+        grid = subdivided(np.unique(np.concatenate([marks, *outer])), 8)
+        return np.union1d(Landscape(self._order, grid).knots, marks)
+
+    def support(self) -> RealSet:
+        return RealSet.closed([self._bounds])
+
+    def step_heights(self) -> Array | None:
+        return self._ranks.heights if self._ranks.heights.size <= 4096 else None
+
+
+class RankedVector(VectorContour):
+    """π(x) = ranks(order(x)) within `bounds`. `landmarks` are some of the draws, and the best one.
+
+    `mixture` is the density behind the order, if the order was estimated.
+    """
+
+    def __init__(
+        self,
+        order: ArrayFunction,
+        ranks: Ranks,
+        landmarks: Array,
+        bounds: Array,
+        names: tuple[str, ...],
+        accuracy: Accuracy,
+        mixture: Mixture | None = None,
+    ) -> None:
+        self._order, self._ranks, self._landmarks = order, ranks, landmarks
+        self._bounds, self._mixture = bounds, mixture
+        self.names, self.accuracy = names, accuracy
+
+    def _scores(self, x: Array) -> tuple[Array, Array]:
+        """Return the order at the nearest point within the bounds, and the distance from there."""
+        within = np.clip(x, *self._bounds.T)
+        return self._order(within), np.abs(x - within).sum(axis=1)
+
+    def values(self, x: Array) -> Array:
+        scores, outside = self._scores(x)
+        return self._ranks(scores) * (outside == 0)
+
+    def slack(self, x: Array, alpha: float) -> Array:
+        scores, outside = self._scores(x)
+        threshold = self._ranks.threshold(alpha)
+        margin = scores - threshold if threshold > -np.inf else np.ones(len(x))
+        return np.where(outside > 0, np.minimum(margin, 0) - outside, margin)
+
+    @cached_property
+    def _peaks(self) -> Array:
+        marks = self._landmarks
+        mixture = self._mixture or fit_mixture(marks, np.random.default_rng(0))
+        marks = np.vstack([marks, np.clip(mixture.means, *self._bounds.T)])
+        ranked = marks[np.argsort(-self._order(marks), kind="stable")]
+        best_of_each = np.unique(mixture.components(ranked).argmax(axis=0), return_index=True)[1]
+        return ranked[np.sort(best_of_each)]
+
+    def peaks(self) -> Array:
+        return self._peaks
+
+    def box(self, alpha: float) -> tuple[Array, Array]:
+        threshold = self._ranks.threshold(alpha)
+        if threshold == -np.inf:
+            return self._bounds[:, 0], self._bounds[:, 1]
+        low, high = self._mixture.box(threshold) if self._mixture else self._box_by_probes(alpha)
+        return np.maximum(low, self._bounds[:, 0]), np.minimum(high, self._bounds[:, 1])
+
+    def _box_by_probes(self, alpha: float) -> tuple[Array, Array]:
+        """Bound the cut of an unknown order by walking out of it along rays through the draws."""
+        peak = self._peaks[0]
+        spread = np.ptp(self._landmarks, axis=0)
+        rays = np.vstack([self._landmarks[:200] - peak, np.diag(spread), -np.diag(spread)])
+        stretches = np.append(2.0 ** np.arange(-3, 12), 1e9)
+        points = peak + stretches[:, None, None] * rays
+        inside = self.slack(points.reshape(-1, peak.size), alpha).reshape(stretches.size, -1) >= 0
+        seen = np.vstack([points[inside], self._landmarks[self.slack(self._landmarks, alpha) >= 0]])
+        margin = (1 + np.sqrt(peak.size)) * np.maximum(np.ptp(seen, axis=0), spread / 8) / 2
+        endless = rays[inside[-1]]
+        return (
+            np.where((endless < 0).any(axis=0), -np.inf, seen.min(axis=0) - margin),
+            np.where((endless > 0).any(axis=0), np.inf, seen.max(axis=0) + margin),
+        )

@@ -1,0 +1,155 @@
+"""A law's tail probabilities, with relative accuracy even where SciPy takes 1 − cdf."""
+
+from functools import cached_property
+
+import numpy as np
+
+from possibly.numerics.arrays import FAR, Array
+from possibly.numerics.bisection import boundary
+from possibly.numerics.grids import ladder
+from possibly.transforms.laws import Law
+
+_SMALL = 1e-6  # Below this, 1 − cdf has lost too many digits.
+_LOG_TINY = -745.0
+_TERMS = 2**16  # How much of a term-by-term cdf is added up before an integral takes over.
+
+
+class Tail:
+    """The probability beyond x on one side: P{X ≤ x} for side −1, and P{X > x} for side +1.
+
+    `rungs` lead outward from the median for as long as there is probability left, and `masses`
+    holds what lies beyond each.
+    """
+
+    def __init__(self, law: Law, side: int, median: float, spread: float) -> None:
+        self._law, self._side, self._median = law, side, median
+        self._bound = law.high if side > 0 else law.low
+        self._scipy = law.sf if side > 0 else law.cdf
+        self._reach = np.inf
+        rungs = ladder(median, spread * 0.57, self._bound)
+        if law.discrete:
+            rungs = side * np.unique(side * np.floor(rungs))
+        if law.summed and side > 0:
+            self._scipy, self._reach = self._summed, median + _TERMS
+        masses = np.empty(0)
+        while masses.size < rungs.size and not (masses[-1:] < 1e-300).any():
+            block = rungs[masses.size : masses.size + 12]
+            masses = np.append(masses, self(block))
+            # Quadrature from the far side misses the bulk, and then the tail seems to grow again.
+            broken = np.flatnonzero(~(np.diff(masses) <= 1e-12 * masses[1:]) | (masses[1:] < 0))
+            if broken.size and self._reach > side * rungs[broken[0]]:
+                self._reach = side * rungs[broken[0]]
+                masses = masses[: broken[0] + 1]
+        size = min(masses.size, np.count_nonzero(masses >= 1e-300) + 1)
+        self.rungs, self.masses = rungs[:size], masses[:size]
+
+    def __call__(self, x: Array) -> Array:
+        mass = np.zeros(x.shape)
+        outward = self._side * x
+        near = (outward <= self._reach) & (outward < self._side * self._bound + self._law.discrete)
+        if near.any():
+            mass[near] = self._scipy(x[near])
+        # A difference from 1 gives itself away by being a multiple of 1's rounding error.
+        doubtful = ~(mass >= _SMALL) & ~(mass * 2.0**56 % 1 > 0) | (mass < 0)
+        doubtful &= (self._side * self._median < outward) & (outward < self._side * self._bound)
+        if self._law.discrete:
+            doubtful &= ~near | self._law.summed & (self._side > 0) & (x > self._median + 2**12)
+        if doubtful.any():
+            mass[doubtful] = self._integral(x[doubtful], np.fmax(mass[doubtful], 0))
+        return mass
+
+    def _integral(self, x: Array, otherwise: Array) -> Array:
+        """Integrate the density outward from x."""
+        from scipy.integrate import tanhsinh
+
+        def log_density(u: Array, start: Array, scale: Array) -> Array:
+            y = np.clip(start + self._side * scale * u, -FAR, FAR)
+            logs = np.where(np.abs(y) < FAR, self._log_density(y), -np.inf) + np.log(scale)
+            return np.asarray(np.nan_to_num(logs, nan=-1e4, neginf=-1e4, posinf=-1e4))
+
+        room = np.abs(self._bound - x)
+        scale = np.minimum(np.abs(x - self._median), room)
+        start = x + self._law.discrete / 2
+        mass, live = otherwise.copy(), log_density(np.zeros(x.size), start, scale) > _LOG_TINY
+        if live.any():
+            arguments = (start[live], scale[live])
+            with np.errstate(all="ignore"):
+                result = tanhsinh(
+                    log_density,
+                    0,
+                    (room / scale)[live],
+                    args=arguments,
+                    log=True,
+                    maxlevel=6,
+                    rtol=-26,
+                )
+            # Short of convergence, the estimate of its error is added, which is the safe side.
+            total = np.exp(result.integral.real) + np.nan_to_num(np.exp(result.error.real))
+            mass[live] = np.where(np.isfinite(total), total, otherwise[live])
+        return mass
+
+    def _log_density(self, y: Array) -> Array:
+        """Return the log density; of a discrete law, a smooth curve through its masses."""
+        if not self._law.discrete:
+            return self._law.log_density(y)
+        whole = np.floor(y)
+        here, above = self._law.log_density(np.array([whole, whole + 1]))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(here + (y - whole) * (above - here))
+
+    @cached_property
+    def _sums(self) -> Array:
+        last = self._median + _TERMS
+        masses = np.exp(self._law.log_density(np.arange(last, self._median, -1)))
+        rest = self._integral(np.array([last]), np.zeros(1)) if last < self._bound else [0.0]
+        return np.cumsum(np.append(rest, masses))[::-1]
+
+    def _summed(self, x: Array) -> Array:
+        beyond = x >= self._median
+        mass = self._sums[np.where(beyond, x - self._median, 0).astype(int)]
+        if not beyond.all():
+            mass[~beyond] = self._law.sf(x[~beyond])
+        return mass
+
+
+class Tails:
+    """Both tails of a law, and the probability between two points."""
+
+    def __init__(self, law: Law) -> None:
+        self.law = law
+        lower, self.median, upper = _quartiles(law)
+        least = max(float(law.discrete), np.spacing(abs(self.median)))
+        self.lower = Tail(law, -1, self.median, max(self.median - lower, least))
+        self.upper = Tail(law, +1, self.median, max(upper - self.median, least))
+        self.parts = [(weight, Tails(part)) for weight, part in law.parts]
+
+    def signed(self, x: Array) -> Array:
+        """Return the cdf, less 1 above the median, so that it is small and precise in both tails."""
+        upper = x > self.median
+        result = np.empty(x.shape)
+        result[~upper], result[upper] = self.lower(x[~upper]), -self.upper(x[upper])
+        return result
+
+    def between(self, a: Array, b: Array) -> Array:
+        """Return the probability above the lower of a and b, up to and including the higher."""
+        if self.parts:
+            return np.sum([weight * part.between(a, b) for weight, part in self.parts], axis=0)
+        points, index = np.unique(np.append(a, b), return_inverse=True)
+        at_a, at_b = self.signed(points)[index].reshape(2, -1)
+        return np.abs(at_b - at_a + ((b > self.median) * 1.0 - (a > self.median)))
+
+
+def _quartiles(law: Law) -> Array:
+    shares = np.array([0.25, 0.5, 0.75])
+    if law.summed and np.isfinite(law.low):
+        # SciPy's own search would add up terms without limit in a very heavy tail.
+        masses = np.exp(law.log_density(law.low + np.arange(_TERMS)))
+        if masses.max() > 1e-4:
+            return law.low + np.searchsorted(np.cumsum(masses), shares).astype(float)
+    if law.parts:
+        ends = np.array([part.ppf(shares) for _, part in law.parts])
+        return boundary(lambda x: law.cdf(x) >= shares[:, None], ends.max(0), ends.min(0))[0]
+    quartiles = law.ppf(shares)
+    if not np.isfinite(quartiles).all():
+        raise ValueError(f"SciPy cannot compute the quartiles of {law.name}. Check its parameters.")
+    return quartiles
