@@ -1,18 +1,20 @@
 """A contour in words, in a notebook and as a data frame."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.levels import alpha_of
-from possibly.present import rounding, tables
+from possibly.present import pictures, rounding, style, tables
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FRAME_CONFIDENCES = (0.5, 0.8, 0.9, 0.95, 0.99)
 _MOST_NAMES = 12
+_MOST_THUMBNAILS = 6
 
 
 def rows(contour: Contour) -> list[tuple[str, str]]:
@@ -37,7 +39,22 @@ def text(contour: Contour) -> str:
 
 def html(contour: Contour) -> str:
     """Return what a notebook shows: the same rows, and a small plot where there can be one."""
-    return tables.as_html([("quantity", contour.name or "unnamed"), *rows(contour)])
+    named = {contour.name or "value": contour} if pictures.drawable(contour) else {}
+    table = tables.as_html([("quantity", contour.name or "unnamed"), *rows(contour)])
+    return table + thumbnail(named)
+
+
+def thumbnail(named: Mapping[str, Contour]) -> str:
+    """Return a small picture of the first few contours, as an HTML image."""
+    if not named:
+        return ""
+    figure = style.blank_figure()
+    pictures.draw_each(figure, list(named.items())[:_MOST_THUMBNAILS], 0.95)
+    if len(named) == 1:
+        figure.set_size_inches(4.2, 2.6)
+    width = round(80 * figure.get_figwidth())
+    source = style.data_address(figure, "png")
+    return f'<img alt="The contour with its 95% region" width="{width}" src="{source}">'
 
 
 def frame(contour: Contour) -> "pd.DataFrame":

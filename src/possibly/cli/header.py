@@ -1,0 +1,81 @@
+"""Finding the row of column names below any title, export details or comments."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from possibly.cli.cells import is_missing, readings
+from possibly.cli.names import matches
+from possibly.cli.sheets import Row, Sheet
+
+_SEARCHED_ROWS = 500
+_MOST_DETAILS = 20
+_REMARK = re.compile(r"#+(\s|$)|```")
+
+
+def is_remark(row: Row) -> bool:
+    """Return whether a row is a comment or a code fence. #N/A and #12 are data."""
+    return bool(row and _REMARK.match(row[0].lstrip()))
+
+
+def find_header(
+    sheet: Sheet, names: Sequence[str], skipped: Collection[int]
+) -> tuple[int, Row] | None:
+    """Return the number of rows before the data, and the column names.
+
+    With `names`, the header must hold them all. A lone column of numbers needs no header.
+    """
+    rows = [
+        (number, row)
+        for number, row in enumerate(sheet.rows[:_SEARCHED_ROWS], 1)
+        if "".join(row).strip() and number not in skipped
+    ]
+    return _named(rows, names) if names else _unnamed(rows)
+
+
+def _named(rows: list[tuple[int, Row]], names: Sequence[str]) -> tuple[int, Row] | None:
+    found = None
+    for number, row in rows:
+        if all(matches(name, row) for name in names):
+            # A title may repeat a column's name, so the last match before the data counts.
+            found = number, row
+        elif found and not is_remark(row) and any(map(readings, row)):
+            break
+    return found
+
+
+def _unnamed(rows: list[tuple[int, Row]]) -> tuple[int, Row] | None:
+    rows = _after_details([(number, row) for number, row in rows if not is_remark(row)])
+    widths = Counter(_width(row) for _, row in rows if any(map(readings, row)))
+    width = widths.most_common(1)[0][0] if widths else 1
+    found = None
+    for number, row in rows:
+        filled = [cell for cell in row if not is_missing(cell)]
+        numeric = sum(bool(readings(cell)) for cell in filled)
+        if filled and not numeric:
+            if not found or _follows_title(row, found[1]):
+                found = number, row
+        elif _width(row) >= width and (numeric == len(filled) or (found and _width(found[1]) > 1)):
+            return found or ((number - 1, ("value",)) if width == 1 == len(row) else None)
+    return found
+
+
+def _after_details(rows: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
+    """Drop a short block of labelled details, such as "Rows,20", that an empty row sets off."""
+    for index, (number, row) in enumerate(rows[: min(len(rows) // 2 + 1, _MOST_DETAILS)]):
+        if index and number > rows[index - 1][0] + 1 and not any(map(readings, row)):
+            return rows[index:]
+        if readings(row[0]):
+            break
+    return rows
+
+
+def _follows_title(row: Row, earlier: Row) -> bool:
+    """Return whether a row of text is a header below a title, not units or a faulty first row."""
+    if _width(row) != _width(earlier):
+        return _width(row) > _width(earlier)
+    return len(row) == 1 and not re.search(r"^\W|\d", row[0])
+
+
+def _width(row: Row) -> int:
+    return max((place for place, cell in enumerate(row, 1) if cell.strip()), default=0)

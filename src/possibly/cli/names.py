@@ -1,0 +1,39 @@
+"""Matching the names that users type with the names in their files."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_MOST_LISTED = 12
+
+
+def _key(name: str) -> str:
+    words = re.sub(r"[\s_.\[\],#]+", " ", unicodedata.normalize("NFKC", name).casefold())
+    # Spaces between digits stay: theta[1,12] is not theta[11,2].
+    return re.sub(r"(?<!\d) | (?!\d)", "", words)
+
+
+def matches(name: str, known: Sequence[str]) -> list[int]:
+    """Return where `name` is in `known`: as it stands or, failing that, but for case and spaces."""
+    exact = [index for index, other in enumerate(known) if other.strip() == name]
+    key = _key(name)
+    return exact or [index for index, other in enumerate(known) if key and _key(other) == key]
+
+
+def resolve(name: str, known: Sequence[str], kind: str) -> str:
+    """Return the one entry of `known` that `name` means."""
+    found = matches(name, known)
+    if len(found) != 1:
+        raise ValueError(f"{quoted(name)} is not {kind}. Choose from: {listing(known)}.")
+    return known[found[0]]
+
+
+def quoted(text: str) -> str:
+    """Return a user's text in quotes, short enough for a message."""
+    return f'"{text if len(text) <= 60 else text[:57] + "..."}"'
+
+
+def listing(names: Iterable[str]) -> str:
+    """Return the first few names, for a message."""
+    shown = [quoted(name.strip())[1:-1] for name in names if name.strip()]
+    return ", ".join(shown[:_MOST_LISTED] + ["..."] * (len(shown) > _MOST_LISTED))

@@ -1,0 +1,124 @@
+"""From a text file or a workbook to rows of cells."""
+
+import csv
+import io
+import itertools
+import re
+import sys
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from possibly.cli.names import resolve
+from possibly.numerics.reading import read_limited
+
+MAX_BYTES = 200 * 10**6
+MAX_ROWS = 5 * 10**6
+MAX_CELLS = 2 * 10**7
+
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_TOO_LARGE = "Keep only the columns and rows that you need."
+
+Row = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Cells as text, in the rows that a spreadsheet would show. `name` is for messages."""
+
+    name: str
+    rows: list[Row]
+    separator: str | None = None
+
+
+def read_sheets(
+    path: str, *, sheet: str | None, separator: str | None, encoding: str | None
+) -> Iterator[Sheet]:
+    """Yield the one sheet of a text file, or a workbook's sheets. The path - is standard input."""
+    name = "standard input" if path == "-" else path
+    content = read_limited(sys.stdin.buffer if path == "-" else path, MAX_BYTES)
+    if content.startswith(_WORKBOOK_STARTS):
+        yield from _workbook(content, name, sheet)
+    else:
+        yield _split(decode(content, name, encoding), name, separator)
+
+
+def decode(content: bytes, name: str, encoding: str | None = None) -> str:
+    """Return the text in `content`, which by default may be Unicode or Windows text."""
+    import chardet
+
+    encoding = (
+        encoding
+        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+    )
+    try:
+        return content.decode(encoding or "utf-8").removeprefix("\ufeff")
+    except (UnicodeError, LookupError):
+        raise ValueError(
+            f"{name} cannot be read as {encoding or 'plain'} text. Save it as UTF-8, or name its "
+            "encoding with --encoding."
+        ) from None
+
+
+def _split(text: str, name: str, separator: str | None) -> Sheet:
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
+        raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, the limit. {_TOO_LARGE}")
+    separator = separator or _separator(text)
+    _check_cells(text.count(separator), name)
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        rows = list(map(tuple, reader))
+    except csv.Error as error:
+        raise ValueError(f"{name}, row {reader.line_num}: {error}. Is a quote left open?") from None
+    if rows and rows[-1] and text.count('"') % 2 and "\n" in rows[-1][-1].replace("\r", "\n"):
+        raise ValueError(f"{name}, row {len(rows)}: a quote is never closed. Close or remove it.")
+    return Sheet(name, rows, separator)
+
+
+def _separator(text: str) -> str:
+    import clevercsv
+
+    lines = (line[:2000] for line in text[: 10**6].splitlines() if line.strip())
+    sample = "\n".join(itertools.islice((line for line in lines if line[:2] != "# "), 60))
+    dialect = clevercsv.Detector().detect(sample[:8000], delimiters=",;\t|")
+    return str((dialect and dialect.delimiter) or ",")
+
+
+def _check_cells(cells: int, name: str) -> None:
+    if cells > MAX_CELLS:
+        raise ValueError(f"{name} has more than {MAX_CELLS:,} cells, the limit. {_TOO_LARGE}")
+
+
+def _workbook(content: bytes, name: str, only: str | None) -> Iterator[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if content.startswith(b"PK"):
+            _check_unpacked_size(content, name)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        titles = book.sheet_names
+        for title in [resolve(only, titles, f"a sheet of {name}")] if only else titles:
+            cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            rows = [tuple(str(cell).removesuffix(".0") for cell in row) for row in cells]
+            yield Sheet(f"{name}, sheet {title}", rows)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"{name} is not a readable workbook ({error}). Save it again.") from None
+
+
+def _check_unpacked_size(content: bytes, name: str) -> None:
+    """Refuse a small file that would fill the memory, as one cell in a far corner can make it."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > 2 * MAX_BYTES:
+            raise ValueError(
+                f"{name} unpacks to more than {2 * MAX_BYTES // 10**6} MB, the limit. {_TOO_LARGE}"
+            )
+        for part in archive.namelist():
+            with archive.open(part) as stream:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', stream.read(4096))
+            if corner:
+                width = sum(26**i * (c - 64) for i, c in enumerate(reversed(corner[1])))
+                _check_cells(width * int(corner[2]), name)

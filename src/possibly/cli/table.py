@@ -1,0 +1,231 @@
+"""Finding the requested columns in a sheet, and accounting for every row."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+
+from possibly.cli import cells
+from possibly.cli.header import find_header, is_remark
+from possibly.cli.names import listing, matches, quoted
+from possibly.cli.sheets import Row, Sheet, read_sheets
+from possibly.numerics.arrays import Array
+
+_TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|totale|totaal|gesamt|summe|sum)\W*", re.IGNORECASE)
+_SUMMARY = re.compile(r"\W*(mean|average|median)\W*", re.IGNORECASE)
+_YES_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's answers to what a file leaves open. Rows count from 1, as in a spreadsheet."""
+
+    sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    skip_row: Collection[int] = ()
+    keep_row: Collection[int] = ()
+    drop_missing: bool = False
+
+
+def read_table(path: str, names: Sequence[str], reading: Reading) -> "Table":
+    """Return the first table in a file with the named columns; with no names, its numeric ones."""
+    seen = None
+    for sheet in read_sheets(
+        path, sheet=reading.sheet, separator=reading.separator, encoding=reading.encoding
+    ):
+        header = find_header(sheet, names, reading.skip_row)
+        if header:
+            return Table(sheet, *header, names, reading)
+        if seen is None or not seen[1]:
+            seen = sheet, find_header(sheet, [], reading.skip_row)
+    if seen is None or not any(map(any, seen[0].rows)):
+        raise ValueError(f"{seen[0].name if seen else path} is empty.")
+    sheet, header = seen
+    hint = " If they are split wrongly, name the --separator." if sheet.separator else ""
+    if not header:
+        raise ValueError(f"{sheet.name} has no row of column names with numbers below it.{hint}")
+    absent = next((name for name in names if not matches(name, header[1])), names[0])
+    raise ValueError(
+        f"{sheet.name} has no column {quoted(absent)}. Its columns: {listing(header[1])}.{hint}"
+    )
+
+
+class Table:
+    """The requested columns of the data rows below a header."""
+
+    def __init__(
+        self, sheet: Sheet, start: int, header: Row, names: Sequence[str], reading: Reading
+    ) -> None:
+        self.sheet, self._header, self._reading = sheet, header, reading
+        self._numbers: dict[str, Array] = {}
+        self._left_out: Counter[str] = Counter()
+        above = sum(any(row) for row in sheet.rows[: max(start - 1, 0)])
+        self._left_out["above the header"] = above
+        self._rows = self._data_rows(start)
+        self.names = list(dict.fromkeys(names)) or self._numeric_names()
+        self._places = {name: self._place(name) for name in self.names}
+        if reading.drop_missing:
+            self._drop_missing()
+        if not self._rows:
+            raise ValueError(f"{sheet.name} has no data rows below its header.")
+        self._refuse_totals()
+
+    @property
+    def size(self) -> int:
+        return len(self._rows)
+
+    def account(self) -> str:
+        """Say how many rows were used, and what became of the others."""
+        others = ", ".join(f"{count:,} {why}" for why, count in self._left_out.items() if count)
+        used = f"{self.size:,} row{'s' * (self.size != 1)} used"
+        return f"{self.sheet.name}: {used}" + (f" (left out: {others})" if others else "")
+
+    def numbers(self, name: str) -> Array:
+        """Return a column of numbers; yes and no, or true and false, are 1 and 0."""
+        if name not in self._numbers:
+            try:
+                self._numbers[name] = self._read(self._cells(self._places[name]))
+            except cells.CellError as error:
+                self.refuse(error.index, name, str(error), error.fix)
+        return self._numbers[name]
+
+    def is_numeric(self, name: str) -> bool:
+        return self._is_numeric(self._places[name])
+
+    def labels(self, name: str) -> list[str]:
+        """Return a column of category labels."""
+        labels = [" ".join(cell.split()) for cell in self._cells(self._places[name])]
+        spellings: dict[str, str] = {}
+        for label in dict.fromkeys(labels):
+            first = spellings.setdefault(label.casefold(), label)
+            if cells.is_missing(label):
+                error = cells.missing(labels.index(label), label)
+                self.refuse(error.index, name, str(error), error.fix)
+            if first != label and len(label) > 2:
+                problem = f"{quoted(label)} is also written {quoted(first)}"
+                self.refuse(labels.index(label), name, problem)
+        return labels
+
+    def refuse(self, index: int, name: str, problem: str, fix: str | None = None) -> NoReturn:
+        """Raise an error that names the row and the column of a data cell."""
+        number = list(self._rows)[index]
+        fix = fix or f"Correct it, or leave the row out with --skip-row {number}."
+        raise ValueError(f"{self.sheet.name}, row {number}, column {name}: {problem}. {fix}")
+
+    def _data_rows(self, start: int) -> dict[int, Row]:
+        rows, width, skipped = {}, len(self._header), set(self._reading.skip_row)
+        for number, row in enumerate(self.sheet.rows[start:], start + 1):
+            text = "".join(row).strip()
+            if number in skipped:
+                self._left_out["skipped"] += 1
+            elif not text:
+                self._left_out["empty"] += 1
+            elif text[0] in "#`" and is_remark(row) and number not in self._reading.keep_row:
+                self._left_out["of comment"] += 1
+            else:
+                rows[number] = row if len(row) == width else self._fitted(number, row)
+        return rows
+
+    def _fitted(self, number: int, row: Row) -> Row:
+        width = len(self._header)
+        if not "".join(row[width:]).strip():
+            return (*row, *[""] * width)[:width]
+        if width == 1 and self.sheet.separator == ",":
+            # With one column there is nothing to separate, so the comma is part of a number.
+            return (",".join(row),)
+        raise ValueError(
+            f"{self.sheet.name}, row {number}: {len(row)} cells under {width} column names. Put "
+            f"quotes round cells with commas, name the --separator, or use --skip-row {number}."
+        )
+
+    def _place(self, name: str) -> int:
+        places = matches(name, self._header)
+        if len(places) > 1:
+            raise ValueError(
+                f"{self.sheet.name}: columns {places[0] + 1} and {places[1] + 1} are both called "
+                f"{quoted(name)}. Rename one."
+            )
+        return places[0]
+
+    def _cells(self, place: int) -> list[str]:
+        return [row[place] for row in self._rows.values()]
+
+    @cached_property
+    def _sample(self) -> list[Row]:
+        return list(self._rows.values())[:: 1 + len(self._rows) // _SAMPLE]
+
+    def _is_numeric(self, place: int) -> bool:
+        filled = [row[place] for row in self._sample if not cells.is_missing(row[place])][:100]
+        numeric = sum(bool(cells.readings(c)) or c.strip().lower() in _YES_NO for c in filled)
+        return 2 * numeric >= len(filled) > 0
+
+    def _numeric_names(self) -> list[str]:
+        # Stan's names for its sampler's diagnostics end in two underscores.
+        names = [
+            name.strip()
+            for place, name in enumerate(self._header)
+            if name.strip() and not name.endswith("__") and self._is_numeric(place)
+        ]
+        if self._rows and not names:
+            raise ValueError(f"{self.sheet.name} has no column of numbers. Name one with --column.")
+        return names
+
+    def _drop_missing(self) -> None:
+        whole = {
+            number: row
+            for number, row in self._rows.items()
+            if not any(cells.is_missing(row[place]) for place in self._places.values())
+        }
+        self._left_out["with a missing value"] = len(self._rows) - len(whole)
+        self._rows = whole
+
+    def _read(self, column: list[str]) -> Array:
+        if all(cell.strip().lower() in _YES_NO for cell in column):
+            return np.array([_YES_NO[cell.strip().lower()] for cell in column])
+        if self._reading.decimal:
+            return cells.read_numbers(column, cells.MARKS[self._reading.decimal], stated=True)
+        mark = cells.evident_mark(column[:: 1 + len(column) // _SAMPLE]) or self._mark_elsewhere
+        return cells.read_numbers(column, mark, stated=False)
+
+    @cached_property
+    def _mark_elsewhere(self) -> str | None:
+        # Semicolons come from countries where 1.500 is as likely to be fifteen hundred.
+        usual = None if self.sheet.separator == ";" else "."
+        return cells.evident_mark([cell for row in self._sample for cell in row]) or usual
+
+    def _refuse_totals(self) -> None:
+        numbers, rows = list(self._rows), list(self._rows.values())
+        suspects = {}
+        labels = {row[0] for row in rows} if rows[0][0][:1].isalpha() else set()
+        for label in filter(_TOTAL.fullmatch, labels):
+            suspects[next(i for i, row in enumerate(rows) if row[0] == label)] = 0
+        for index in range(max(len(rows) - 3, 1), len(rows)):
+            for place, cell in enumerate(rows[index]):
+                named = _TOTAL.fullmatch(cell) or _SUMMARY.fullmatch(cell)
+                if named and all(row[place] != cell for row in rows[:index]):
+                    suspects[index] = place
+        if len(rows) > 3 and self._last_row_is_a_sum():
+            suspects.setdefault(len(rows) - 1, self._places[self.names[0]])
+        for index, place in sorted(suspects.items()):
+            if numbers[index] not in self._reading.keep_row:
+                self.refuse(
+                    index,
+                    self._header[place].strip() or str(place + 1),
+                    f"{quoted(rows[index][place].strip())} looks like a totals row",
+                    f"Leave it out with --skip-row {numbers[index]}, or use it as data with "
+                    f"--keep-row {numbers[index]}.",
+                )
+
+    def _last_row_is_a_sum(self) -> bool:
+        for name in filter(self.is_numeric, self.names):
+            values = self.numbers(name)
+            if np.count_nonzero(values) > 3 and np.isclose(values[:-1].sum(), values[-1], 1e-4, 0):
+                return True
+        return False

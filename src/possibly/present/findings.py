@@ -1,0 +1,180 @@
+"""The outcome of an analysis. The printed text, the JSON and the report are all made from it."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import possibly
+from possibly.measure.accuracy import Accuracy, Guarantee
+from possibly.measure.contour import Contour, FiniteContour, LineContour
+from possibly.measure.levels import alpha_of
+from possibly.present import pictures, rounding, tables
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Drawing = Callable[["Figure"], object]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """How possible and how necessary a statement is, and the contour that says so."""
+
+    statement: str
+    possibility: float
+    necessity: float
+    contour: Contour
+
+    def verdict(self, confidence: float) -> str:
+        alpha = alpha_of(confidence)
+        if self.possibility <= alpha:
+            return "ruled out"
+        return "supported" if self.necessity >= confidence else "undecided"
+
+    def words(self, confidence: float) -> tuple[str, str]:
+        """Return the two numbers, and what they mean."""
+        upper = rounding.height(self.contour, self.possibility)
+        lower = rounding.height(self.contour, self.necessity, toward="down")
+        guarantee, verdict = self.contour.accuracy.guarantee, self.verdict(confidence)
+        meaning = f"{verdict.capitalize()} at {rounding.percent(confidence)} confidence"
+        if guarantee in (Guarantee.DISTRIBUTION, Guarantee.ASSUMED):
+            meaning = f"Its probability is at least {lower} and at most {upper}."
+        elif verdict == "undecided":
+            meaning += ": it and its opposite both remain plausible."
+        else:
+            meaning += f": it holds for {'every' if verdict == 'supported' else 'no'} value in"
+            meaning += " the region."
+        return f"possibility {upper}, necessity {lower}", meaning
+
+
+@dataclass(frozen=True)
+class Section:
+    """A further table, headed by its first row, with its picture and its entry in the JSON."""
+
+    title: str
+    rows: tables.Rows
+    drawing: Drawing
+    key: str
+    data: Any
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What was asked of which inputs, and what came out."""
+
+    title: str
+    confidence: float
+    quantities: Mapping[str, LineContour | FiniteContour] = field(default_factory=dict)
+    inputs: Sequence[tuple[str, str]] = ()
+    estimates: Mapping[str, float] = field(default_factory=dict)
+    answers: Mapping[str, Answer] = field(default_factory=dict)
+    sections: Sequence[Section] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+    def summary(self) -> tables.Rows:
+        """Return the table of quantities, under its header."""
+        alpha = alpha_of(self.confidence)
+        columns = {"quantity": list(self.quantities)}
+        if self.estimates:
+            columns["estimate"] = [self._estimate(name) for name in self.quantities]
+        columns[f"{rounding.percent(self.confidence)} region"] = [
+            rounding.region(contour, alpha) for contour in self.quantities.values()
+        ]
+        errors = [_end_errors(contour, alpha) for contour in self.quantities.values()]
+        if any(map(any, errors)):
+            columns["standard error of ends"] = [f"{max(e):.1g}" if any(e) else "" for e in errors]
+        return [list(columns), *zip(*columns.values(), strict=True)]
+
+    def _estimate(self, name: str) -> str:
+        value, contour = self.estimates[name], self.quantities[name]
+        if math.isnan(value):
+            return "none"
+        span = contour.cut(0.05).length if isinstance(contour, LineContour) else math.inf
+        return rounding.number(value, span=span)
+
+    def fine_print(self) -> list[tuple[str, str]]:
+        """Return the accuracy of every quantity, saying once what holds for them all."""
+        accuracies = {name: answer.contour.accuracy for name, answer in self.answers.items()}
+        accuracies.update({name: contour.accuracy for name, contour in self.quantities.items()})
+        owners: dict[tuple[str, str], list[str]] = {}
+        for name in dict.fromkeys([*self.quantities, *self.answers]):
+            for row in accuracies[name].rows():
+                owners.setdefault(row, []).append(name)
+        headings = list(dict.fromkeys(heading for heading, _ in owners))
+        return [
+            (heading, text if len(names) == len(accuracies) else f"{text} [{', '.join(names)}]")
+            for (heading, text), names in sorted(
+                owners.items(), key=lambda item: headings.index(item[0][0])
+            )
+        ]
+
+    def draw(self, figure: "Figure") -> None:
+        """Draw the quantities or, where there are none, the first section."""
+        if self.quantities:
+            pictures.draw_each(figure, list(self.quantities.items()), self.confidence)
+        else:
+            self.sections[0].drawing(figure)
+
+    def text(self) -> str:
+        """Return what the command prints."""
+        blocks = [tables.printable(self.title) + "\n" + tables.as_text(self.inputs)]
+        if self.quantities:
+            blocks.append(tables.as_text(self.summary()))
+        for answer in self.answers.values():
+            numbers, meaning = answer.words(self.confidence)
+            blocks.append(f"{tables.printable(answer.statement)}\n  {numbers}\n  {meaning}")
+        for section in self.sections:
+            blocks.append(f"{tables.printable(section.title)}\n{tables.as_text(section.rows)}")
+        blocks.append(tables.as_text(self.fine_print()))
+        return "\n\n".join(block.rstrip() for block in blocks if block)
+
+    def data(self) -> dict[str, Any]:
+        """Return the results in full precision, for JSON; what is not finite becomes None."""
+        alpha = alpha_of(self.confidence)
+        quantities = {}
+        for name, contour in self.quantities.items():
+            quantities[name] = {
+                **({"estimate": self.estimates[name]} if self.estimates else {}),
+                "region": contour.cut(alpha, strict=True).intervals,
+                "end_standard_errors": np.reshape(_end_errors(contour, alpha), (-1, 2)).tolist(),
+                "accuracy": _accuracy(contour.accuracy),
+            }
+        events = {
+            name: {
+                "possibility": answer.possibility,
+                "necessity": answer.necessity,
+                "verdict": answer.verdict(self.confidence),
+                "accuracy": _accuracy(answer.contour.accuracy),
+            }
+            for name, answer in self.answers.items()
+        }
+        document = {
+            "version": possibly.__version__,
+            "confidence": self.confidence,
+            **self.facts,
+            "quantities": quantities,
+            "events": events,
+            **{section.key: section.data for section in self.sections},
+        }
+        return dict(_strict(document))
+
+
+def _end_errors(contour: Contour, alpha: float) -> list[float]:
+    return rounding.end_errors(contour, alpha).tolist() if isinstance(contour, LineContour) else []
+
+
+def _accuracy(accuracy: Accuracy) -> dict[str, Any]:
+    return {**asdict(accuracy), "proven": accuracy.proven}
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _strict(part) for key, part in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_strict(part) for part in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,180 @@
+"""Files as people save them give the clean file's numbers, or a message that names the cell."""
+
+import io
+import sys
+
+import numpy as np
+import openpyxl
+import pytest
+
+from possibly.cli import sheets
+from possibly.cli.table import Reading, read_table
+
+CLEAN = "dose,größe\n1.5,10\n2.25,20\n-3.125,35\n1000,45\n"
+DOSE, SIZE = [1.5, 2.25, -3.125, 1000], [10, 20, 35, 45]
+COMMAS = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, *names, **options):
+        path = tmp_path / "data.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(str(path), names, Reading(**options))
+
+    return read
+
+
+SAME = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "decimal commas": COMMAS,
+    "quoted decimal commas": 'dose,größe\n"1,5",10\n"2,25",20\n"-3,125",35\n1000,45\n',
+    "grouped": COMMAS.replace("1000", "1\xa0000"),
+    "grouped with decimals": COMMAS.replace("1000", "1.000,0"),
+    "minus sign": CLEAN.replace("-", "−"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows": COMMAS.encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "empty rows": CLEAN.replace("\n", "\n\n,\n"),
+    "title": "Trial 7, second run\n\n" + CLEAN,
+    "export details": "Exported,2024-01-02\nRows,4\n\n" + CLEAN,
+    "separator line": "sep=;\n" + COMMAS,
+    "comments": "# model = a, b\n" + CLEAN.replace("\n1.5", "\n# 0.5, 0.3, 1\n1.5") + "# \n",
+    "spaces": CLEAN.replace(",", " , "),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "fence": f"```csv\n{CLEAN}```\n",
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+@pytest.mark.parametrize("names", [("dose", "größe"), ()], ids=["named", "found"])
+def test_same_numbers(read, content, names):
+    table = read(content, *names)
+    assert table.names == ["dose", "größe"]
+    assert table.numbers("dose").tolist() == DOSE
+    assert table.numbers("größe").tolist() == SIZE
+    assert "4 rows used" in table.account()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "dose level\n1.5\n2.25\n-3.125\n1000",
+        "Dose_Level \n1,5\n2,25\n-3,125\n1000",
+        "Dose level\n\ndose level\n1.5\n2.25\n-3.125\n1000",
+        "# dose level\n1.5\n2.25\n-3.125\n1000",
+    ],
+)
+def test_one_column(read, content):
+    assert read(content, "dose level").numbers("dose level").tolist() == DOSE
+
+
+def test_lone_column_needs_no_header(read):
+    assert read("1.5\n2.25\n-3.125\n1000").numbers("value").tolist() == DOSE
+    with pytest.raises(ValueError, match="row 3, column value"):
+        read("1\n2\nlost\n4\n").numbers("value")
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode("utf-16"))))
+    assert read_table("-", ["dose"], Reading()).numbers("dose").tolist() == DOSE
+
+
+def test_stan_diagnostics_are_not_quantities(read):
+    table = read("# stan\nlp__,theta.1,theta.2\n# Step size\n-7,0.25,1\n-8,0.5,2\n")
+    assert table.names == ["theta.1", "theta.2"]
+    assert read("theta.1,theta.2\n1,2\n", "theta[2]").numbers("theta[2]").tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (COMMAS.replace("1000", "1.000"), r"row 5, column dose.*1 or 1000.*--decimal"),
+        (COMMAS.replace("1000", "10.5"), r"row 5, column dose.*decimal comma"),
+        (CLEAN.replace("1000", '"1,000"'), r"row 5, column dose.*--decimal"),
+        ("dose\n1,500\n980\n", r"row 2, column dose.*--decimal"),
+        ("dose;n\n1.500;1\n980;2\n", r"row 2, column dose.*--decimal"),
+        (CLEAN.replace("2.25", ""), r"row 3, column dose.*empty.*--drop-missing"),
+        (CLEAN.replace("2.25", "#N/A"), r"row 3, column dose.*missing"),
+        (CLEAN.replace("2.25", "#DIV/0!"), r"row 3, column dose.*--skip-row 3"),
+        (CLEAN.replace("2.25", "about 2"), r"row 3, column dose.*--skip-row 3"),
+        (CLEAN.replace("2.25", "1e999"), r"row 3, column dose.*not a number"),
+        (CLEAN.replace("2.25", "1_0"), r"row 3, column dose.*not a number"),
+        (CLEAN.replace("2.25", "2,25"), r"row 3: 3 cells under 2"),
+        (CLEAN.replace("2.25,20", '2.25,"20'), r"row 3: a quote"),
+        (CLEAN + "1000.625,110\n", r"row 6, column dose.*totals.*--skip-row 6"),
+        ("id,dose\na,1\nb,2\nTotal,7\n", r"row 4, column id.*totals"),
+        ("id,dose\na,1\nSubtotal,1\nb,2\nc,2\nd,2\ne,1\n", r"row 3, column id.*totals"),
+        ("dose,dose\n1,2\n", "both called"),
+        ("amount,n\n1,2\n", 'no column "dose". Its columns: amount, n'),
+        ("dose\n", "no data rows"),
+        ("", "is empty"),
+    ],
+)
+def test_refusals_name_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, "dose").numbers("dose")
+
+
+def test_options_settle_what_is_open(read):
+    grouped = COMMAS.replace("1000", "1.000")
+    assert read(grouped, "dose", decimal="comma").numbers("dose").tolist() == DOSE
+    summed = CLEAN + "1000.625,110\n"
+    assert read(summed, "dose", skip_row=[6]).numbers("dose").tolist() == DOSE
+    assert read(summed, "dose", keep_row=[6]).size == 5
+    table = read(CLEAN + "NA,3\n\n", "dose", drop_missing=True)
+    assert table.account().endswith("4 rows used (left out: 1 empty, 1 with a missing value)")
+    spaced = read(CLEAN.replace(",", "   "), "größe", separator=" ")
+    assert spaced.numbers("größe").tolist() == SIZE
+    assert read("доза\n1\n".encode("cp1251"), "доза", encoding="cp1251").size == 1
+
+
+def test_labels_and_truth_values(read):
+    table = read("sex,dead\nmale ,Yes\nfemale,no\nmale,TRUE\n", "sex", "dead")
+    assert not table.is_numeric("sex")
+    assert table.labels("sex") == ["male", "female", "male"]
+    assert table.numbers("dead").tolist() == [1, 0, 1]
+    with pytest.raises(ValueError, match=r"row 3, column sex.*also written"):
+        read("sex,n\nmale,1\nMale,2\n", "sex").labels("sex")
+
+
+def workbook(**cells):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes only"])
+    sheet = book.create_sheet("Results")
+    for row in [["Trial 7"], [], ["Dose", "größe"], *zip(DOSE, SIZE, strict=True)]:
+        sheet.append(row)
+    for place, value in cells.items():
+        sheet[place] = value
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def test_workbook(read):
+    table = read(workbook(), "dose")
+    assert table.numbers("dose").tolist() == DOSE
+    assert "sheet Results" in table.account()
+    assert read(workbook(), sheet="results").names == ["Dose", "größe"]
+    with pytest.raises(ValueError, match="row 5, column dose"):
+        read(workbook(A5="lost"), "dose").numbers("dose")
+    with pytest.raises(ValueError, match="cells, the limit"):
+        read(workbook(XFD1000000=1), "dose")
+    with pytest.raises(ValueError, match="not a readable workbook"):
+        read(workbook()[:500], "dose")
+
+
+def test_numbers_survive_exactly(read):
+    values = np.random.default_rng(0).normal(size=500) * 10.0 ** np.arange(-250, 250)
+    text = "x\n" + "\n".join(map(repr, values.tolist()))
+    assert (read(text, "x").numbers("x") == values).all()
+
+
+def test_row_limit(read):
+    with pytest.raises(ValueError, match="5,000,000 rows"):
+        read("x\n" + "1\n" * sheets.MAX_ROWS, "x")
