@@ -1,0 +1,1 @@
+"""Sets of probability laws: belief functions, p-boxes, consistency, expectations, combination."""

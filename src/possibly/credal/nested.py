@@ -1,0 +1,82 @@
+"""A contour on the line as a nested random set: its cut at a uniform level."""
+
+from functools import cached_property
+
+import numpy as np
+
+from possibly.credal.finite import weighted_sum
+from possibly.credal.focal import extreme
+from possibly.credal.line import ByIntervals
+from possibly.credal.quadrature import integral
+from possibly.credal.terrain import Terrain, beside, corners, grid_over, outline
+from possibly.measure.contour import FiniteContour, LineContour
+from possibly.measure.piecewise import Steps
+from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.transforms.orders import Order
+
+
+def on_line(contour: FiniteContour | LineContour) -> LineContour:
+    """Return a contour whose labels are numbers as one on the line."""
+    if isinstance(contour, LineContour):
+        return contour
+    if not contour.numeric:
+        raise TypeError("These labels are not numbers, so they cannot be placed on the line.")
+    points, heights = np.array(sorted(contour.heights.items()), dtype=float).T
+    steps = Steps(points, np.zeros(points.size + 1), contour.accuracy, at=heights)
+    steps.origins = contour.origins
+    return steps
+
+
+def landmarks(contour: LineContour) -> Array:
+    """Return points that show a contour's shape, with its jumps seen from both sides."""
+    if contour.integer:
+        return np.unique(np.floor(outline(contour))[:, None] + [-1.0, 0.0, 1.0])
+    return np.union1d(outline(contour), beside(corners(contour)))
+
+
+class Nested(ByIntervals):
+    """The laws consistent with a contour."""
+
+    def __init__(self, contour: LineContour) -> None:
+        self.contour, self.accuracy, self.origins = contour, contour.accuracy, contour.origins
+        self.integer, self.stepped = contour.integer, isinstance(contour, Steps)
+        self.support = contour.support()
+        self.marks = np.unique(np.clip(outline(contour), *self.support.hull))
+
+    @cached_property
+    def _depths(self) -> Terrain:
+        """−π, whose sub-level sets are the cuts."""
+        grid = grid_over(landmarks(self.contour), self.support.hull, size=0, integer=self.integer)
+        return Terrain(lambda x: -self.contour.values(x), grid, integer=self.integer)
+
+    def cuts(self, alphas: Array) -> tuple[Array, Array]:
+        """Return the cut at each level, as a row of closed intervals that may touch or be empty."""
+        top = -self._depths.seen.min()
+        lows, highs = self._depths.sublevels(-np.minimum(alphas, top))
+        low, high = self.support.hull
+        return np.maximum(lows, low), np.minimum(highs, high)
+
+    def upper(self, lows: Array, highs: Array) -> Array:
+        low, high = self.support.hull
+        heights = self._depths.highest(np.maximum(lows, low), np.minimum(highs, high), -1.0)
+        return np.asarray(heights.max(axis=1, initial=0.0))
+
+    def default_order(self) -> ArrayFunction:
+        return self.contour.values
+
+    def transformed(self, order: Order) -> LineContour:
+        return self.contour if order is None else super().transformed(order)
+
+    def upper_expectation(self, terrain: Terrain | None, sign: float) -> float:
+        def highest(alphas: Array) -> Array:
+            if terrain is None:
+                return extreme(None, sign, *self.contour.hulls(alphas))
+            blocks = np.array_split(alphas, 1 + alphas.size * self._depths.knots.size // 2**18)
+            rows = [terrain.supremum(*self.cuts(block), sign).max(axis=1) for block in blocks]
+            return np.concatenate(rows)
+
+        steps = self.contour.step_heights()
+        if steps is None:
+            return integral(highest)
+        steps = steps[steps > 0]
+        return weighted_sum(np.diff(steps, prepend=0.0), highest(steps))

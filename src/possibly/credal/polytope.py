@@ -1,0 +1,119 @@
+"""Laws on finitely many labels that obey probability intervals and linear constraints."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from possibly.credal.finite import FiniteCredal, weighted_sum
+from possibly.numerics.arrays import Array, Indices, Mask
+
+MAX_CONSTRAINED_LABELS = 1000
+
+_ROUNDING = 1e-9
+
+
+class Intervals(FiniteCredal):
+    """The laws with low ≤ P(label) ≤ high, for which every bound has a closed form."""
+
+    def __init__(self, labels: tuple[Hashable, ...], lows: Array, highs: Array) -> None:
+        if lows.sum() > 1 + _ROUNDING or highs.sum() < 1 - _ROUNDING:
+            raise ValueError(
+                f"No law fits these intervals: the lower bounds sum to {lows.sum():g} and the "
+                f"upper to {highs.sum():g}, but 1 must lie between them. Widen the intervals."
+            )
+        self.labels, self.lows, self.highs = labels, lows, highs
+        self._free = max(0.0, 1 - float(lows.sum()))
+
+    def chain(self, walk: Indices) -> Array:
+        room = np.cumsum((self.highs - self.lows)[walk])
+        return np.asarray(np.cumsum(self.lows[walk]) + np.minimum(room, self._free))
+
+    def ranking(self) -> Array:
+        room = self.highs - self.lows
+        upper = np.minimum(room, self._free)
+        lower = np.maximum(0.0, self._free - (room.sum() - room))
+        return np.asarray(2 * self.lows + upper + lower)
+
+    def upper_expectation(self, values: Array) -> float:
+        walk = np.argsort(-values)
+        room = (self.highs - self.lows)[walk]
+        extra = np.clip(self._free - (np.cumsum(room) - room), 0.0, room)
+        return weighted_sum(self.lows[walk] + extra, values[walk])
+
+
+class Polytope(FiniteCredal):
+    """The laws within `box` that also obey rows @ P ≤ limits, bounded by linear programs."""
+
+    def __init__(self, box: Intervals, rows: Array, limits: Array) -> None:
+        if len(box.labels) > MAX_CONSTRAINED_LABELS:
+            raise ValueError(
+                f"Linear constraints are limited to {MAX_CONSTRAINED_LABELS:,} labels, got "
+                f"{len(box.labels):,}. Merge labels, or use probability intervals alone."
+            )
+        scales = np.abs(rows).max(axis=1)
+        scales[scales == 0] = 1.0
+        self.labels, self.box = box.labels, box
+        self.rows, self.limits = rows / scales[:, None], limits / scales
+        self._solve(np.zeros((1, len(self.labels))))
+
+    def _solve(self, objectives: Array) -> Any:
+        """Maximise each row. They go to HiGHS as one program, since a call costs more than one."""
+        from scipy import optimize, sparse
+
+        count, size = objectives.shape
+        blocks = sparse.eye_array(count)
+        result = optimize.linprog(
+            -objectives.ravel(),
+            A_ub=sparse.kron(blocks, sparse.csr_array(self.rows), format="csr"),
+            b_ub=np.tile(self.limits, count),
+            A_eq=sparse.kron(blocks, np.ones((1, size)), format="csr"),
+            b_eq=np.ones(count),
+            bounds=np.tile(np.column_stack([self.box.lows, self.box.highs]), (count, 1)),
+            method="highs",
+            options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+        )
+        if result.status == 2:
+            raise ValueError("No law obeys all of these constraints. Relax or remove one of them.")
+        if result.status != 0:
+            raise ValueError(f"The linear program failed ({result.message}). Rescale its rows.")
+        return result
+
+    def _maxima(self, objectives: Array) -> Array:
+        step = max(1, 2000 // len(self.labels))
+        batches = [objectives[start : start + step] for start in range(0, len(objectives), step)]
+        duals = np.concatenate([self._solve(batch).ineqlin.marginals for batch in batches])
+        prices = np.maximum(-duals, 0.0).reshape(len(objectives), -1)
+        # By weak duality this is an upper bound at any prices, so solver error cannot lower it.
+        relaxed = [self.box.upper_expectation(row) for row in objectives - prices @ self.rows]
+        return np.asarray(prices @ self.limits + relaxed)
+
+    def chain(self, walk: Indices) -> Array:
+        return np.clip(self._maxima(np.tri(walk.size)[:, np.argsort(walk)]), 0.0, 1.0)
+
+    def ranking(self) -> Array:
+        return self._middles
+
+    @cached_property
+    def _middles(self) -> Array:
+        singles = np.eye(len(self.labels))
+        upper, minus_lower = np.split(self._maxima(np.vstack([singles, -singles])), 2)
+        return np.asarray(np.maximum(upper, 0.0) + np.maximum(-minus_lower, 0.0))
+
+    def upper_expectation(self, values: Array) -> float:
+        infinite = np.isinf(values)
+        if (values == np.inf).any() and self.upper_expectation(1.0 * (values == np.inf)) > 1e-15:
+            return np.inf
+        if (values == -np.inf).any():
+            return self._avoiding(values == -np.inf, np.where(infinite, 0.0, values))
+        values = np.where(infinite, 0.0, values)
+        middle, scale = float(np.median(values)), float(np.ptp(values)) or 1.0
+        return middle + scale * float(self._maxima((values[None] - middle) / scale)[0])
+
+    def _avoiding(self, banned: Mask, values: Array) -> float:
+        """Return the upper expectation of values that are −∞ on the `banned` labels."""
+        if self.upper_expectation(np.where(banned, -1.0, 0.0)) < -1e-15:
+            return -np.inf
+        rows, limits = np.vstack([self.rows, banned]), np.append(self.limits, 0.0)
+        return Polytope(self.box, rows, limits).upper_expectation(values)
