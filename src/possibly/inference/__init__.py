@@ -1,0 +1,1 @@
+"""From a model and data to a calibrated contour: the protocol, the routes and the audit."""

@@ -1,0 +1,169 @@
+"""Reading a user's function of the parameters, and recognising what it amounts to.
+
+A function that is a named quantity, a monotone function of a parameter, or linear in the
+coordinates can take that quantity's route, which may be exact.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from possibly.inference.chart import Link, Quantity
+from possibly.inference.fitting import Fit
+from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.bisection import boundary
+from possibly.numerics.functions import on_arrays, quietly
+
+_PROBES = 24
+_FAR_STEPS = 2.0 ** np.arange(-3, 40, 0.25)
+
+
+class _Column(np.ndarray[Any, Any]):
+    """One parameter at many points. NumPy calls these methods on the members of an object array."""
+
+    def __getattr__(self, name: str) -> Any:
+        if isinstance(function := vars(np).get(name), np.ufunc):
+            return lambda *others: function(self, *others)
+        raise AttributeError(name)
+
+
+def _bundled(columns: Array) -> Any:
+    """Return a vector of columns, so that `theta @ theta` or a sum works on all points at once."""
+    bundle = np.empty(len(columns), dtype=object)
+    for index, column in enumerate(columns):
+        bundle[index] = np.asarray(column).view(_Column) if np.ndim(column) else column
+    return bundle if columns.ndim > 1 else columns
+
+
+def level_function(
+    function: Callable[..., Any],
+    quantities: Mapping[str, Quantity],
+    parameters: ArrayFunction,
+    typical: Array,
+) -> ArrayFunction:
+    """Return `function` of the coordinates. It takes named quantities, or the parameter vector."""
+    try:
+        arguments = inspect.signature(function).parameters.values()
+        names = [each.name for each in arguments if each.default is each.empty]
+    except (TypeError, ValueError):
+        names = []
+    dimension = typical.shape[1]
+    if isinstance(function, np.ufunc) or not names or not set(names) <= set(quantities):
+        if len(names) > 1 and not isinstance(function, np.ufunc):
+            raise ValueError(
+                f"The function's arguments {names} are not all among {list(quantities)}. Name them "
+                "so, or take the whole parameter vector as one argument."
+            )
+
+        def call(columns: Array) -> Any:
+            return function(_bundled(columns))
+
+        inputs = parameters
+    else:
+        dimension = len(names)
+
+        def call(columns: Array) -> Any:
+            return function(*columns)
+
+        def inputs(z: Array) -> Array:
+            return np.column_stack([quantities[name].value(z) for name in names])
+
+    batched = on_arrays(
+        lambda x: call(x.T if x.shape[-1] == dimension else x), inputs(typical), "The function"
+    )
+    return quietly(lambda z: batched(inputs(z)))
+
+
+def probes(fit: Fit) -> Array:
+    """Return fixed points near the estimate and far from it."""
+    noise = np.random.default_rng(0).normal(size=(_PROBES + fit.best.size, fit.best.size))
+    lengths = np.geomspace(0.3, 6, len(noise))[:, None]
+    points = fit.anchor + lengths * noise @ fit.spread.T
+    box = fit.solver.box
+    # Folding back from a bound keeps the points distinct.
+    return box.clip(2 * box.clip(points) - points)
+
+
+def recognise(
+    level: ArrayFunction, name: str, fit: Fit, quantities: Mapping[str, Quantity]
+) -> tuple[Quantity, Link | None]:
+    """Return the simplest quantity that the function is, with a last monotone step if needed."""
+    points = probes(fit)
+    values = level(points)
+    if np.isfinite(values).all() and np.ptp(values) > 0:
+        slack = 1e-10 * np.ptp(values) + 1e-14 * np.abs(values).max()
+        for known in quantities.values():
+            if np.abs(quietly(known.value)(points) - values).max() <= slack:
+                return known, None
+        for index in range(fit.best.size):
+            if link := _monotone_in(index, level, fit, points):
+                return quantities[fit.experiment.chart.names[index]], link
+        if linear := _linear(level, name, fit, points):
+            return linear, None
+    return Quantity(name, level), None
+
+
+def _linear(level: ArrayFunction, name: str, fit: Fit, points: Array) -> Quantity | None:
+    """Return the function as weights and a shift, if it is that even very far away."""
+    far = fit.solver.box.clip(fit.anchor + 1e3 * (points - fit.anchor))
+    moves = np.linalg.solve(fit.spread, (np.vstack([points, far]) - fit.anchor).T).T
+    centre = level(fit.anchor[None])[0]
+    changes = level(np.vstack([points, far])) - centre
+    if not np.isfinite(changes).all():
+        return None
+    slopes = np.linalg.lstsq(moves, changes)[0]
+    if (
+        np.abs(moves @ slopes - changes)
+        > 1e-9 * np.abs(moves) @ np.abs(slopes) + 1e-13 * abs(centre)
+    ).any():
+        return None
+    weights = np.linalg.solve(fit.spread.T, slopes)
+    sizes = np.abs(weights) * np.linalg.norm(fit.spread, axis=1)
+    weights[sizes < 1e-11 * sizes.max()] = 0.0
+    shift = float(centre - fit.anchor @ weights)
+    return Quantity.linear(name, weights, Link(lambda x: x - shift, lambda z: z + shift))
+
+
+def _monotone_in(index: int, level: ArrayFunction, fit: Fit, points: Array) -> Link | None:
+    """Return the function as a link from one parameter, if that is all it depends on."""
+    chart = fit.experiment.chart
+    anchor, link = chart.parameters(fit.anchor[None])[0], chart.links[index]
+
+    @quietly
+    def outer(x: Array) -> Array:
+        theta = np.tile(anchor, (x.size, 1))
+        theta[:, index] = np.clip(x.ravel(), -1e150, 1e150)
+        return level(chart.coordinates(theta)).reshape(x.shape)
+
+    near, values = chart.parameters(points)[:, index], level(points)
+    if not np.allclose(outer(near), values, rtol=1e-8, atol=1e-9 * np.ptp(values)):
+        return None
+    steps = np.ptp(points @ chart.matrix[index]) / 16 * _FAR_STEPS
+    levels = chart.matrix[index] @ fit.anchor + np.append(-steps, steps)
+    grid = np.clip([*quietly(link.to_value)(levels), *near, -np.inf, np.inf], link.low, link.high)
+    ends = outer(np.unique(grid))
+    sign = np.sign(ends[-1] - ends[0])
+    with np.errstate(invalid="ignore"):
+        falls = sign * np.diff(ends) < -1e-12 * np.abs(ends[1:])
+    if np.isnan(ends).any() or falls.any() or np.unique(values).size < np.unique(near).size:
+        return None
+
+    def inner(y: Array) -> Array:
+        first, last = np.full(y.size, link.low), np.full(y.size, link.high)
+        return boundary(lambda x: sign * outer(x) <= sign * y[:, None], first, last)[0]
+
+    low, high = np.sort(np.where(np.abs(ends) >= 1e140, ends * np.inf, ends)[[0, -1]])
+    return replace(link, to_level=inner, to_value=_reaching(outer), low=low, high=high)
+
+
+def _reaching(outer: ArrayFunction) -> ArrayFunction:
+    """Let a function that grows without bound send the ends of its domain to infinity."""
+
+    def call(x: Array) -> Array:
+        values = outer(x)
+        return np.where(np.isinf(x) & (np.abs(values) >= 1e75), values * np.inf, values)
+
+    return call

@@ -1,0 +1,213 @@
+"""The observed profile likelihood of one quantity, traced outward from its estimate."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from possibly.inference.chart import Quantity
+from possibly.inference.fitting import Fit
+from possibly.numerics.arrays import Array, ArrayFunction
+
+# The root of the deviance beyond which all values count alike: the chi-square tail is 1e-32.
+REACH = 12.0
+_WALK_STEPS = 70
+_REFINEMENTS = 14
+_MOST_POINTS = 1500
+_RIPPLE = 0.01
+_SCATTERED_STARTS = 12
+
+
+class Branch(NamedTuple):
+    """A stretch over which the root rises, listed from its low end."""
+
+    levels: Array
+    roots: Array
+
+
+class Path:
+    """A table of levels, their constrained estimates, and the roots of their deviances.
+
+    A root is infinite where the level is impossible. Beyond the table the last root holds.
+    """
+
+    def __init__(self, fit: Fit, quantity: Quantity) -> None:
+        self.fit, self.quantity = fit, quantity
+        self._simple = quantity.weights is not None and fit.experiment.concave
+        link = quantity.link
+        self._limits = (link.low, link.high) if link.plain else (-np.inf, np.inf)
+        with np.errstate(all="ignore"):
+            self.levels = quantity.level(fit.anchor[None])
+            self.centre = float(self.levels[0])
+            pull = fit.gradient(quantity, fit.anchor) @ fit.spread
+            self.step = float(np.linalg.norm(pull))
+            self._heading = np.nan_to_num(fit.spread @ pull / self.step**2)
+            if quantity.weights is None:
+                nearby = np.abs(quantity.level(self._scatter) - self.centre)
+                typical = float(np.median(np.nan_to_num(nearby, posinf=0))) / 3
+                self.step = float(np.clip(self.step, typical / 10, typical * 10))
+            if not (np.isfinite(self.centre) and self.step > 0):
+                raise ValueError(
+                    f"{quantity.name} is constant or undefined near the estimate, so it has no "
+                    "profile. Check the function."
+                )
+            self.points, self.roots = self.solve(self.levels, fit.anchor[None, None])
+            self._walk()
+            self._refine()
+
+    @cached_property
+    def _scatter(self) -> Array:
+        """Starts around the estimate, which reach the far side of a curved surface."""
+        noise = np.random.default_rng(0).normal(size=(_SCATTERED_STARTS // 2, self.fit.best.size))
+        moves = 3 * noise @ self.fit.spread.T
+        return self.fit.solver.box.clip(self.fit.anchor + np.vstack([moves, -moves]))
+
+    def solve(self, levels: Array, starts: Array) -> tuple[Array, Array]:
+        """Return the constrained estimates and their roots, from several starts for each level."""
+        if not self._simple:
+            shape = (_SCATTERED_STARTS, *starts.shape[1:])
+            starts = np.concatenate([starts, np.broadcast_to(self._scatter[:, None], shape)])
+        found = self.fit.maximum_given(self.quantity, levels, starts)
+        return found.points, np.sqrt(np.maximum(2 * (self.fit.top - found.values), 0.0))
+
+    def _add(self, levels: Array, starts: Array) -> None:
+        points, roots = self.solve(levels, starts)
+        self.levels, kept = np.unique(np.append(self.levels, levels), return_index=True)
+        self.points = np.vstack([self.points, points])[kept]
+        self.roots = np.append(self.roots, roots)[kept]
+
+    def _walk(self) -> None:
+        """Step outward on both sides until the likelihood has vanished or levelled off."""
+        sides, steps = np.array([0, -1]), np.array([-0.7, 0.7]) * self.step
+        headings = np.array([self._heading, self._heading])
+        linear = self.quantity.weights is not None
+        for _ in range(_WALK_STEPS):
+            level, point, root = self.levels[sides], self.points[sides], self.roots[sides]
+            ahead = point + steps[:, None] * headings
+            goals = np.clip(level + steps, *self._limits)
+            self._add(goals, np.array([ahead] if self._simple else [ahead, point]))
+            reached, distance = self.roots[sides], np.abs(self.levels[sides] - self.centre)
+            change = np.abs(reached - root)
+            flat = (change < 2e-4) & (distance > (8 if linear else 1e3) * self.step)
+            # A curved quantity, such as a ratio, can become plausible again far away.
+            gone = (reached >= REACH) & (linear | (distance > 1e4 * self.step))
+            going = np.isfinite(reached) & ~flat & ~gone & (goals == level + steps)
+            if not going.any():
+                return
+            headings = (self.points[sides] - point) / steps[:, None]
+            aim = np.where(reached < REACH, np.maximum(0.7, reached / 2), np.inf)
+            steps = steps * np.clip(aim / change, 0.5, 3)
+            sides, steps, headings = sides[going], steps[going], headings[going]
+
+    def _refine(self) -> None:
+        """Fill in where the root moves fast, beside a turning point, and up to an edge."""
+        for round_ in range(_REFINEMENTS):
+            roots = np.minimum(self.roots, 2 * REACH)
+            lower, rise = np.minimum(roots[:-1], roots[1:]), np.diff(roots)
+            parts = np.ceil(np.abs(rise) / (0.25 * np.maximum(1, lower / 2) ** 1.5))
+            if round_ < 4:
+                turns = (rise[:-1] * rise[1:] < 0) & (np.abs(np.diff(rise)) > 1e-3)
+                turns &= (roots[1:-1] > 1e-3) | (self.levels[1:-1] != self.centre)
+                parts = np.maximum(parts, 2 * (np.append(turns, 0) | np.append(0, turns)))
+            widths = np.diff(self.levels)
+            wide = widths > 1e3 * np.spacing(np.abs(self.levels[1:]))
+            parts = np.where((lower < REACH) & wide, np.clip(parts, 1, 6), 1).astype(int)
+            cell = np.repeat(np.arange(parts.size), parts - 1)
+            if not cell.size or self.levels.size > _MOST_POINTS:
+                return
+            share = np.concatenate([np.arange(1, count) / count for count in parts])
+            levels = self.levels[cell] + share * widths[cell]
+            self._add(levels, self._starts(levels))
+
+    def _starts(self, levels: Array) -> Array:
+        """Return the table's estimates on either side of each level, and the line between them."""
+        known = np.isfinite(self.roots)
+        grid, points = self.levels[known], self.points[known]
+        between = np.column_stack([np.interp(levels, grid, column) for column in points.T])
+        if self._simple:
+            return between[None]
+        above = np.minimum(np.searchsorted(grid, levels), grid.size - 1)
+        return np.array([between, points[above], points[np.maximum(above - 1, 0)]])
+
+    def at(self, level: float) -> tuple[Array, float]:
+        """Return the constrained estimate at one level, and its deviance."""
+        levels = np.array([level])
+        points, roots = self.solve(levels, self._starts(levels))
+        return points[0], float(roots[0] ** 2)
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The lowest and the highest possible level, rounded outward."""
+        possible = np.flatnonzero(np.isfinite(self.roots))
+        first, last = possible[0], possible[-1]
+        low = self.levels[first - 1] if first else -np.inf
+        high = self.levels[last + 1] if last + 1 < self.levels.size else np.inf
+        return float(max(low, self._limits[0])), float(min(high, self._limits[1]))
+
+    @cached_property
+    def _table(self) -> tuple[Array, Array, list[int]]:
+        """The possible levels, their roots with ripples levelled downward, and where they turn."""
+        possible = np.flatnonzero(np.isfinite(self.roots))
+        kept = slice(possible[0], possible[-1] + 1)
+        levels, roots = self.levels[kept], np.minimum(self.roots[kept], 2 * REACH)
+        roots[roots < 1e-3] = 0.0
+        turns = _turning_points(np.minimum(roots, REACH))
+        for a, b in zip(turns, turns[1:], strict=False):
+            from_top = roots[a : b + 1][:: -1 if roots[a] < roots[b] else 1]
+            from_top[:] = np.maximum(np.minimum.accumulate(from_top), from_top[-1])
+        return levels, roots, turns
+
+    @property
+    def knots(self) -> Array:
+        """The levels between which the root is monotone."""
+        levels, _, turns = self._table
+        return np.unique([*levels[turns], *(end for end in self.span if np.isfinite(end))])
+
+    @cached_property
+    def branches(self) -> list[Branch]:
+        levels, roots, turns = self._table
+        walks = (
+            np.arange(a, b + 1)[:: 1 if roots[a] <= roots[b] else -1]
+            for a, b in zip(turns, turns[1:], strict=False)
+        )
+        return [Branch(levels[walk], roots[walk]) for walk in walks]
+
+    @cached_property
+    def _signed_root(self) -> ArrayFunction:
+        from scipy.interpolate import PchipInterpolator
+
+        levels, roots, _ = self._table
+        if levels.size == 1:
+            return np.zeros_like
+        # With a sign, the root passes smoothly through the estimate.
+        signs = np.sign(np.arange(roots.size) - np.argmin(roots))
+        spline = PchipInterpolator((levels - self.centre) / self.step, signs * roots)
+        return lambda x: spline((np.clip(x, levels[0], levels[-1]) - self.centre) / self.step)
+
+    def root(self, levels: Array) -> Array:
+        """Return the root of the profile deviance at any levels."""
+        roots = np.minimum(np.abs(self._signed_root(levels)), REACH)
+        roots[roots < 1e-12] = 0.0
+        return np.where((self.span[0] <= levels) & (levels <= self.span[1]), roots, np.inf)
+
+    def within(self, root: float) -> Array:
+        """Return two levels between which lie all those whose root is at most this."""
+        levels, roots, _ = self._table
+        inside = np.flatnonzero(roots <= max(root, roots.min()))
+        return np.array([self.span[0], *levels, self.span[1]])[[inside[0], inside[-1] + 2]]
+
+
+def _turning_points(roots: Array) -> list[int]:
+    """Return the ends, the lowest point, and each extreme that stands out by more than a ripple."""
+    lowest = int(np.argmin(roots))
+    turns = {0, lowest, roots.size - 1}
+    for walk in (range(lowest, roots.size), range(lowest, -1, -1)):
+        extreme, sign = lowest, 1
+        for index in walk:
+            change = sign * (roots[index] - roots[extreme])
+            if change < -_RIPPLE:
+                turns.add(extreme)
+                sign = -sign
+            if change > 0 or change < -_RIPPLE:
+                extreme = index
+    return sorted(turns) if roots.size > 1 else [0, 0]

@@ -1,0 +1,131 @@
+"""Maximum likelihood for a whole batch of data sets, with or without a quantity held fixed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from possibly.inference.chart import Quantity
+from possibly.inference.experiment import Experiment
+from possibly.numerics.arrays import Array, Indices
+from possibly.numerics.differences import Box, Slopes, differences
+from possibly.numerics.newton import Maxima, ascend
+from possibly.numerics.simplex import crawl
+from possibly.numerics.surface import Surface
+
+# Newton's last predicted gain is added to the value, whose error is then far smaller than this.
+LOOSE = 1e-5
+TIGHT = 1e-11
+_BLOCK = 2**16
+
+
+def block_size(experiment: Experiment) -> int:
+    """Return how many data sets are handled at once, so that the work stays in the cache."""
+    work = experiment.cost + len(experiment.chart.names) ** 2 // 4
+    # Long data sets still go a few at a time, as they then share each pass over the design.
+    return max(1, _BLOCK // work, min(8, 64 * _BLOCK // work))
+
+
+def _pick(data: Array, rows: Indices | slice) -> Array:
+    return data if len(data) == 1 else data[rows]
+
+
+@dataclass(frozen=True)
+class Solver:
+    """Fits by formula, or else by Newton's method, and by a simplex where that stalls.
+
+    `data` has one row for each point or start, or one for all of them.
+    """
+
+    experiment: Experiment
+    box: Box
+
+    def _blocks(self, count: int) -> list[slice]:
+        size = block_size(self.experiment)
+        return [slice(start, start + size) for start in range(0, max(count, 1), size)]
+
+    def log_likelihood(self, z: Array, data: Array) -> Array:
+        """Return the log likelihood, which is −∞ wherever the model gives no number."""
+        with np.errstate(all="ignore"):
+            parts = [
+                self.experiment.log_likelihood(z[block], _pick(data, block))
+                for block in self._blocks(len(z))
+            ]
+        values = np.concatenate(parts)
+        return np.where(np.isnan(values + z.sum(axis=1)), -np.inf, values)
+
+    def slopes(self, z: Array, data: Array, axes: Indices | None = None) -> Slopes:
+        with np.errstate(all="ignore"):
+            return self.experiment.slopes(z, data) or differences(
+                lambda x, rows: self.log_likelihood(
+                    x, data if len(x) == len(z) else _pick(data, rows)
+                ),
+                z,
+                np.arange(len(z)),
+                self.box,
+                axes=axes,
+            )
+
+    def maximum(self, data: Array, starts: Array, tolerance: float = LOOSE) -> Maxima:
+        with np.errstate(all="ignore"):
+            known = self.experiment.maximum(data)
+            return self._search(data, starts, None, tolerance, known)
+
+    def maximum_given(
+        self,
+        quantity: Quantity,
+        levels: Array,
+        data: Array,
+        starts: Array,
+        tolerance: float = LOOSE,
+    ) -> Maxima:
+        with np.errstate(all="ignore"):
+            known = self.experiment.maximum_given(quantity, levels, data)
+            return self._search(data, starts, quantity.surface(levels), tolerance, known)
+
+    def _search(
+        self,
+        data: Array,
+        starts: Array,
+        surface: Surface | None,
+        tolerance: float,
+        known: Array | None,
+    ) -> Maxima:
+        if known is not None:
+            points = np.broadcast_to(known, starts.shape).copy()
+            values = self.log_likelihood(points, data)
+            return Maxima(points, values, np.isfinite(values))
+        parts = [
+            self._climb(_pick(data, block), starts[block], _part(surface, block), tolerance)
+            for block in self._blocks(len(starts))
+        ]
+        return Maxima(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+    def _climb(
+        self, data: Array, starts: Array, surface: Surface | None, tolerance: float
+    ) -> Maxima:
+        fixed = surface.axis if surface else None
+        axes = None if fixed is None else np.delete(np.arange(starts.shape[1]), fixed)
+        found = ascend(
+            lambda z, rows: self.slopes(z, _pick(data, rows), axes),
+            starts,
+            self.box,
+            surface,
+            tolerance=tolerance,
+        )
+        stalled = np.flatnonzero(~found.converged)
+        if surface and surface.weights is None:
+            stalled = stalled[np.isfinite(found.values[stalled])]
+        if stalled.size and not (self.experiment.concave and surface):
+            second = crawl(
+                lambda z, rows: self.log_likelihood(z, _pick(data, stalled[rows])),
+                found.points[stalled],
+                self.box,
+                _part(surface, stalled),
+                tolerance=max(tolerance, 1e-8),
+            )
+            found.improve(stalled, second)
+        return found
+
+
+def _part(surface: Surface | None, rows: Indices | slice) -> Surface | None:
+    return surface and replace(surface, levels=surface.levels[rows])

@@ -1,0 +1,131 @@
+"""Linear, logistic, Poisson and gamma regression."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from possibly.inference.chart import LOG, PLAIN
+from possibly.inference.experiment import Experiment, Model
+from possibly.models import checks
+from possibly.models.canonical import Logistic, LogLinear
+from possibly.models.curved import FAMILIES, LINKS, Curved
+from possibly.models.design import Basis, Design, as_frame, from_formula
+from possibly.models.normal import Linear
+from possibly.numerics.arrays import Array, real_array
+
+_DEFAULT_LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log", "gamma": "log"}
+
+
+@dataclass(frozen=True)
+class GLM(Model):
+    """A regression by `formula`, on a pandas or polars frame or a mapping of columns.
+
+    The quantities are the coefficients, by column name, followed by sd in the gaussian family and
+    shape in the gamma.
+
+    Args:
+        formula: Such as ``"y ~ x + C(group) + offset(log(years))"``. Its terms are run as Python.
+        family: "gaussian", "binomial", "poisson" or "gamma".
+        trials: For the binomial family, the column or number of trials that the response counts
+            successes among. ``"successes + failures ~ x"`` says the same.
+        offset: A column to add to the linear predictor.
+        link: By default "identity", "logit", "log" and "log" for the four families. The others
+            are "probit", "cloglog", "inverse" and "sqrt".
+
+    >>> import possibly as ps
+    >>> data = {"x": [1, 2, 3, 4, 5, 6, 7, 8], "y": [0, 0, 0, 0, 1, 1, 1, 1]}
+    >>> fit = ps.infer(ps.models.GLM("y ~ x", family="binomial"), data)
+    >>> [round(end, 4) for end in fit.profile("x").interval()]
+    [0.1669, inf]
+    """
+
+    formula: str
+    family: str = "gaussian"
+    _: KW_ONLY
+    trials: str | int | None = None
+    offset: str | None = None
+    link: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.formula, str):
+            raise TypeError(f"formula must be text such as 'y ~ x', got {self.formula!r:.80}.")
+        if self.family not in FAMILIES:
+            raise ValueError(f"family must be one of {list(FAMILIES)}, got {self.family!r}.")
+        if self.link is not None and self.link not in LINKS:
+            raise ValueError(f"link must be one of {list(LINKS)}, got {self.link!r}.")
+        if self.trials is not None and self.family != "binomial":
+            raise ValueError("trials belongs to family='binomial'. Set that, or leave trials out.")
+
+    def bind(self, data: Any) -> Experiment:
+        frame = as_frame(data)
+        formula = self.formula + (f" + offset(`{self.offset}`)" if self.offset else "")
+        responses, design = from_formula(formula, frame)
+        name = str(responses.columns[0])
+        columns = real_array(responses.to_numpy(), name)
+        y, trials = columns[:, 0], np.ones(len(frame))
+        if columns.shape[1] == 2 and self.family == "binomial" and self.trials is None:
+            # One term that became two columns is a factor, whose second level is the success.
+            factor = len(responses.model_spec.terms) == 1
+            y, trials = columns[:, int(factor)], checks.counts(columns, name).sum(axis=1)
+        elif columns.shape[1] != 1:
+            raise ValueError(f"The response must be one column of numbers, got {list(responses)}.")
+        elif isinstance(self.trials, str):
+            if self.trials not in frame:
+                raise ValueError(f"trials names no column of {list(frame)}: {self.trials!r}.")
+            trials = checks.sample(frame[self.trials], self.trials)
+        elif self.trials is not None:
+            trials = trials * real_array(self.trials, "trials")
+        return regression(
+            self.family, self.link or _DEFAULT_LINKS[self.family], design, y, trials, name
+        )
+
+
+def regression(
+    family: str, link: str, design: Design, y: Array, trials: Array, name: str
+) -> Experiment:
+    """Check the response, and return the experiment with the best routes for it."""
+    y = y.copy()
+    if family == "gamma":
+        checks.positive(y, name)
+    elif family != "gaussian":
+        checks.counts(y, name)
+    if family == "binomial":
+        checks.positive(checks.counts(trials, "trials"), "trials")
+        checks.require(y <= trials, y, name, "at most its trials, which are 1 unless given")
+    basis = Basis(design)
+    if family in ("gaussian", "gamma"):
+        _require_scatter(basis, LINKS[link].to_level(y) if link == "identity" or y.min() > 0 else y)
+    if (family, link) == ("gaussian", "identity"):
+        return _linear(basis, y)
+    if (family, link) == ("binomial", "logit"):
+        return Logistic(basis, y, trials)
+    if (family, link) == ("poisson", "log"):
+        return LogLinear(basis, y, trials)
+    return Curved(basis, y, trials, family, link)
+
+
+def _least_squares(basis: Basis, levels: Array) -> tuple[Array, float]:
+    """Return the coordinates of the best fit and its root mean square residual."""
+    coordinates, residuals = np.zeros(basis.columns.shape[1]), levels - basis.design.offset
+    # The second pass recovers what a large mean cost the first.
+    for _ in range(2):
+        more = residuals @ basis.columns / levels.size
+        coordinates, residuals = coordinates + more, residuals - basis.columns @ more
+    return coordinates, float(np.sqrt(np.mean(residuals**2)))
+
+
+def _require_scatter(basis: Basis, levels: Array) -> None:
+    if _least_squares(basis, levels)[1] <= 1e-15 * np.abs(levels).max():
+        raise ValueError(
+            "The formula fits the response exactly, so the likelihood is unbounded as the spread "
+            "shrinks to 0. Use fewer terms or more rows."
+        )
+
+
+def _linear(basis: Basis, y: Array) -> Linear:
+    coordinates, sd = _least_squares(basis, y)
+    experiment = Linear(y.size, np.append(coordinates, np.log(sd)), basis.chart(sd=LOG), y)
+    experiment.response = partial(basis.mean_response, PLAIN, coordinates.size + 1)
+    return experiment

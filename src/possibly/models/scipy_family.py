@@ -1,0 +1,186 @@
+"""Any of SciPy's classic distribution families as a model."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from possibly.inference.chart import Quantity
+from possibly.inference.experiment import Experiment, Model
+from possibly.models import checks
+from possibly.models.custom import Custom, Written
+from possibly.numerics.arrays import Array, real
+
+
+def from_scipy(family: Any, **fixed: float) -> Model:
+    """Return the model of independent draws from a SciPy family, with some parameters fixed.
+
+    The quantities are SciPy's names for the other parameters. A discrete family's loc is 0.
+
+    >>> import possibly as ps
+    >>> from scipy import stats
+    >>> model = ps.models.from_scipy(stats.weibull_min, loc=0)
+    >>> ps.infer(model, [1.2, 0.7, 2.3, 1.6, 1.1], rng=1).parameters
+    ('c', 'scale')
+    """
+    from scipy import stats
+
+    if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        raise TypeError(
+            "from_scipy needs a family such as stats.gamma, not frozen at parameter values, got "
+            f"{family!r:.80}. Fix parameters by keyword: from_scipy(stats.gamma, loc=0)."
+        )
+    values = {name: real(value, name) for name, value in fixed.items()}
+    discrete = isinstance(family, stats.rv_discrete)
+    model = _Family(family, {"loc": 0.0, **values} if discrete else values, discrete)
+    if unknown := set(values) - {*model.shapes, "loc", *([] if discrete else ["scale"])}:
+        raise ValueError(
+            f"{family.name} has no parameter {sorted(unknown)}; it has {family.shapes}, loc and scale."
+        )
+    if not model.bounds:
+        raise ValueError("Every parameter is fixed, so there is nothing to infer.")
+    return model
+
+
+@dataclass(frozen=True, eq=False)
+class _Family(Model):
+    family: Any
+    fixed: dict[str, float]
+    discrete: bool
+
+    @cached_property
+    def shapes(self) -> list[str]:
+        return (self.family.shapes or "").replace(",", " ").split()
+
+    @cached_property
+    def bounds(self) -> dict[str, tuple[float | None, float | None]]:
+        """The free parameters. SciPy's own families, and only they, declare their shapes' ranges."""
+        declared = {each.name: each for each in getattr(self.family, "_shape_info", list)()}
+        bounds: dict[str, tuple[float | None, float | None]] = {}
+        for name in (name for name in self.shapes if name not in self.fixed):
+            if name in declared and declared[name].integrality:
+                raise ValueError(f"{name} is a whole number, so it must be fixed: pass {name}=....")
+            bounds[name] = tuple(declared[name].endpoints) if name in declared else (None, None)
+        more = {} if self.discrete else {"loc": (None, None), "scale": (0.0, None)}
+        return bounds | {name: ends for name, ends in more.items() if name not in self.fixed}
+
+    def log_density(self, y: Array, **free: Array) -> Array:
+        with warnings.catch_warnings(action="ignore"):
+            method = self.family.logpmf if self.discrete else self.family.logpdf
+            return np.asarray(method(y, **self.fixed, **free))
+
+    def quick_log_density(self, y: Array, **free: Array) -> Array:
+        """The same through the method that subclasses define, which spreads no shape over y."""
+        given: dict[str, Any] = {"scale": 1.0, **self.fixed, **free}
+        shapes = [np.asarray(given[name]) for name in self.shapes]
+        x = (y - given["loc"]) / given["scale"]
+        with warnings.catch_warnings(action="ignore"):
+            low, high = self.family.support(*shapes)
+            terms = (self.family._logpmf if self.discrete else self.family._logpdf)(x, *shapes)
+        return np.where((low <= x) & (x <= high), terms - np.log(given["scale"]), -np.inf)
+
+    def draw(self, rng: np.random.Generator, size: tuple[int, ...], **free: float) -> Array:
+        if np.isnan(self.family.support(**self.fixed, **free)).any():
+            return np.full(size, np.nan)
+        with warnings.catch_warnings(action="ignore"):
+            return np.asarray(self.family.rvs(**self.fixed, **free, size=size, random_state=rng))
+
+    def bind(self, data: Any) -> Experiment:
+        values = checks.sample(data, least=len(self.bounds))
+        if "scale" in self.bounds and "loc" in self.bounds:
+            checks.varying(values)
+        self._check_support(values)
+        self._check_edge()
+        start = self._start(values)
+        density = self.quick_log_density if self._is_quick(values, start) else self.log_density
+        return _FamilySample(Custom(density, self.draw, self.bounds, start=start), values, self)
+
+    def _check_support(self, values: Array) -> None:
+        if self.discrete:
+            checks.require(values == np.round(values), values, "data", "a whole number")
+        if "loc" in self.fixed:
+            ends = np.array([self.family.a, self.family.b], dtype=float)
+            if "scale" in self.bounds:
+                ends[ends != 0] = np.where([ends[0] < 0, ends[1] > 0], [-np.inf, np.inf], 0)[
+                    ends != 0
+                ]
+            low, high = self.fixed["loc"] + self.fixed.get("scale", 1.0) * ends
+            checks.require(
+                (low <= values) & (values <= high), values, "data", f"in [{low:g}, {high:g}]"
+            )
+
+    def _check_edge(self) -> None:
+        """Refuse a free loc that can put an infinite density on the most extreme value."""
+        if "loc" in self.fixed or 0 not in (self.family.a, self.family.b):
+            return
+        options = [
+            [self.fixed[name]] if name in self.fixed else [0.3, 2, 30] for name in self.shapes
+        ]
+        beside = 1e-300 if self.family.a == 0 else -1e-300
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            spike = any(self.family.logpdf(beside, *shapes) > 50 for shapes in product(*options))
+        if spike:
+            raise ValueError(
+                f"With loc free, the likelihood of {self.family.name} is unbounded as loc nears "
+                "the most extreme value. Fix it, as in from_scipy(family, loc=0)."
+            )
+
+    def _start(self, values: Array) -> dict[str, float] | None:
+        """Return SciPy's own fit, to standardised data since its starts are of order 1."""
+        if self.discrete:
+            return None
+        centre = self.fixed.get("loc", float(np.median(values)))
+        unit = self.fixed.get("scale", float(np.abs(values - centre).mean()) or 1.0)
+        fixed = self.fixed | {
+            name: v for name, v in [("loc", 0), ("scale", 1)] if name in self.fixed
+        }
+        few = np.sort(values)[np.linspace(0, values.size - 1, min(values.size, 2000)).astype(int)]
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            try:
+                *shapes, loc, scale = self.family.fit(
+                    (few - centre) / unit, **{f"f{name}": value for name, value in fixed.items()}
+                )
+            except (ValueError, RuntimeError):
+                return None
+            fitted = dict(
+                zip(self.shapes, shapes, strict=True), loc=centre + unit * loc, scale=unit * scale
+            )
+            start = {name: fitted[name] for name in self.bounds}
+            # A start that has run off towards a limiting family is too flat a place to search from.
+            usable = np.isfinite(self.log_density(values, **start).sum())
+        return start if usable and np.abs(shapes).max(initial=0) < 1e3 else None
+
+    def _is_quick(self, values: Array, start: dict[str, float] | None) -> bool:
+        """Return whether the family's inner method broadcasts, as the public one need not ask."""
+        point = start or {name: 0.5 if name != "loc" else values.min() - 1 for name in self.bounds}
+        free = {name: value * np.array([[1.0], [0.9], [1.2]]) for name, value in point.items()}
+        y = np.tile(values[:50], (3, 1))
+        with np.errstate(all="ignore"):
+            expected = self.log_density(y, **free)
+            try:
+                got = self.quick_log_density(y, **free)
+            except Exception:  # Whatever it raises, the public method is the one to use.
+                return False
+        finite = np.isfinite(expected)
+        return bool(finite.any() and np.allclose(got[finite], expected[finite], rtol=1e-10))
+
+
+class _FamilySample(Written):
+    """Shifting and scaling the data changes nothing, so the law drifts only with the shapes."""
+
+    def __init__(self, custom: Custom, values: Array, model: _Family) -> None:
+        super().__init__(custom, values)
+        self._shapes = [i for i, name in enumerate(model.bounds) if name in model.shapes]
+        self.assumptions = (
+            f"independent draws from one {model.family.name} law, and that a search finds each "
+            "likelihood's maximum",
+        )
+
+    def drift(self, quantity: Quantity | None) -> Array:
+        single = quantity is None or (
+            quantity.weights is not None and np.count_nonzero(quantity.weights) == 1
+        )
+        return self.forms(*self._shapes) if single else super().drift(quantity)

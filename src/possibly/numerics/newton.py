@@ -1,0 +1,132 @@
+"""Newton's method on a batch of problems, within a box and, if asked, on a surface."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from possibly.numerics.arrays import Array, Indices, Mask
+from possibly.numerics.differences import Box, Slopes
+from possibly.numerics.surface import Surface
+
+_ITERATIONS = 100
+_FIRST_TRUST = 30.0
+_FIRST_DAMPING = 1e-3
+_SMALL = 8
+
+
+class Maxima(NamedTuple):
+    """The best point and value of each problem, and whether its search converged."""
+
+    points: Array
+    values: Array
+    converged: Mask
+
+    def improve(self, rows: Indices, other: "Maxima") -> None:
+        """Take over, in place, whatever a second search of these rows did better."""
+        level = other.values >= self.values[rows] - 1e-4
+        better = other.values > self.values[rows]
+        clearly = other.values > self.values[rows] + 1e-4
+        self.converged[rows] = (self.converged[rows] & ~clearly) | (other.converged & level)
+        self.points[rows[better]] = other.points[better]
+        self.values[rows[better]] = other.values[better]
+
+
+def ascend(
+    slopes: Callable[[Array, Indices], Slopes],
+    starts: Array,
+    box: Box,
+    surface: Surface | None = None,
+    *,
+    tolerance: float,
+) -> Maxima:
+    """Climb from each start until the gain that a further step predicts is under `tolerance`.
+
+    Where the supremum is only approached, as with separated data, the value still converges.
+    """
+    count = len(starts)
+    best = Maxima(starts.copy(), np.full(count, -np.inf), np.zeros(count, dtype=bool))
+    live, steps, trust = np.arange(count), np.zeros_like(starts), np.full(count, _FIRST_TRUST)
+    for iteration in range(_ITERATIONS):
+        length = np.linalg.norm(steps, axis=1)
+        shrink = np.minimum(1, trust / length)
+        trial = box.clip(best.points[live] + steps * shrink[:, None] * box.scales)
+        trial = surface.project(trial, live, box) if surface else trial
+        here = slopes(trial, live)
+        step, gain = _step(here, trial, box, surface, _FIRST_DAMPING * 0.5**iteration)
+
+        rounding = 1e-14 * np.abs(here.value)
+        rose = np.isfinite(here.value) & (here.value >= best.values[live] - rounding)
+        rose &= np.isfinite(trial).all(axis=1)
+        done = rose & (gain < tolerance + rounding)
+        best.points[live[rose]] = trial[rose]
+        best.values[live[rose]] = (here.value + np.where(done, gain, 0))[rose]
+        best.converged[live[done]] = True
+
+        steps[rose] = step[rose]
+        trust = np.where(rose, np.maximum(trust, 3 * length * shrink), length * shrink / 4)
+        going = ~done & (trust > 1e-6) & np.isfinite(steps).all(axis=1)
+        if not going.any():
+            break
+        live, steps, trust = live[going], steps[going], trust[going]
+    return best
+
+
+def _step(
+    here: Slopes, points: Array, box: Box, surface: Surface | None, damping: float
+) -> tuple[Array, Array]:
+    """Return Newton's step along the free directions, in units of the scales, and its gain."""
+    units = np.outer(box.scales, box.scales)
+    gradient, curvature = here.gradient * box.scales, here.curvature * units
+    at_low, at_high = points <= box.low, points >= box.high
+    if surface:
+        _, normal, bend = surface.slopes(points, box)
+        normal = normal * box.scales
+        inner = normal * ~(at_low | at_high)
+        multiplier = np.nan_to_num(_dot(inner, gradient) / _dot(inner, inner))
+        gradient = gradient - multiplier[:, None] * normal
+        if surface.weights is None:
+            curvature -= multiplier[:, None, None] * bend * units
+    free = ~((at_low & (gradient <= 0)) | (at_high & (gradient >= 0)))
+    if surface and surface.axis is not None:
+        free[:, surface.axis] = False
+    diagonal = np.arange(points.shape[1])
+    if not free.all():
+        gradient = np.where(free, gradient, 0.0)
+        curvature = np.where(free[:, :, None] & free[:, None, :], curvature, 0.0)
+        curvature[:, diagonal, diagonal] += ~free
+    if surface and surface.axis is None:
+        gradient, curvature = _along_surface(gradient, curvature, normal * free)
+    curvature[:, diagonal, diagonal] += damping * np.linalg.norm(gradient, axis=1)[:, None] + 1e-14
+    step = _solve_uphill(curvature, gradient)
+    return step, _dot(step, gradient) / 2
+
+
+def _dot(a: Array, b: Array) -> Array:
+    return np.asarray(np.einsum("bi,bi->b", a, b))
+
+
+def _along_surface(gradient: Array, curvature: Array, normal: Array) -> tuple[Array, Array]:
+    """Project both onto the tangent plane, leaving a unit curvature across it."""
+    unit = np.nan_to_num(normal / np.linalg.norm(normal, axis=1, keepdims=True))
+    pull = np.einsum("bij,bj->bi", curvature, unit)
+    pull -= unit * (_dot(unit, pull)[:, None] + 1) / 2
+    cross = unit[:, :, None] * pull[:, None, :]
+    tangent = gradient - unit * _dot(unit, gradient)[:, None]
+    return tangent, curvature - cross - cross.transpose(0, 2, 1)
+
+
+def _solve_uphill(matrices: Array, vectors: Array) -> Array:
+    """Solve by elimination with every pivot made positive, so that each solution leads uphill."""
+    size = vectors.shape[1]
+    # Long rows of small problems suit NumPy best with the batch last, large problems with it first.
+    a = matrices.transpose(1, 2, 0)
+    a, x = np.ascontiguousarray(a) if size <= _SMALL else a, vectors.T.copy()
+    for k in range(size):
+        a[k, k] = np.maximum(np.abs(a[k, k]), 1e-14)
+        factor = a[k + 1 :, k] / a[k, k]
+        a[k + 1 :, k + 1 :] -= factor[:, None] * a[k, k + 1 :]
+        x[k + 1 :] -= factor * x[k]
+    for k in reversed(range(size)):
+        x[k] = (x[k] - (a[k, k + 1 :] * x[k + 1 :]).sum(axis=0)) / a[k, k]
+    return x.T
