@@ -13,7 +13,7 @@ from possibly.measure.levels import alpha_of, check_level
 from possibly.measure.piecewise import Steps
 from possibly.numerics.arrays import real, real_array
 from possibly.shapes.custom import CustomLine, CustomVector
-from possibly.shapes.elliptical import Bell, Elliptical, Radial
+from possibly.shapes.elliptical import Bell, Elliptical
 from possibly.shapes.moments import Chebyshev, Gauss, Markov
 from possibly.shapes.trapezoid import Trapezoid
 
@@ -59,7 +59,7 @@ def trapezoidal(a: float, b: float, c: float, d: float, *, name: str | None = No
 
 
 def vacuous(low: float, high: float, *, name: str | None = None) -> Possibility:
-    """Return the contour that says only that the quantity lies in [low, high]; ends may be infinite.
+    """Return the contour that is 1 on [low, high] and 0 outside; either end may be infinite.
 
     >>> vacuous(1, 4).region(0.5)
     [1, 4]

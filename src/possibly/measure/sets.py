@@ -180,7 +180,7 @@ class LabelSet(frozenset[Hashable]):
 
     def on_line(self) -> RealSet:
         """Return the members as points of the line."""
-        points = [float(label) for label in self if isinstance(label, numbers.Real)]
+        points = [float(x) for x in list[Any](self) if isinstance(x, numbers.Real)]
         if len(points) < len(self):
             raise TypeError("These labels are not numbers, so they have no interval. Use region().")
         return RealSet.points(points)

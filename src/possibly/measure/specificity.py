@@ -40,7 +40,7 @@ class Comparison:
             ("second", self.second_lower_by, self.second_lower_at),
         ]
         evidence = [
-            f"the {side} is lower by {by:.3g} at {format(at, '.6g' if isinstance(at, float) else '')}"
+            f"the {side} is lower by {by:.3g} at {at:{'.6g' if isinstance(at, float) else ''}}"
             for side, by, at in sides
             if by
         ]

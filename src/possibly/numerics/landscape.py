@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from possibly.numerics.arrays import EPSILON, Array, ArrayFunction
+from possibly.numerics.arrays import EPSILON, Array, ArrayFunction, Mask
 from possibly.numerics.bisection import boundary, middle
 
 # Flat stretches whose heights agree this closely differ only by how they were computed.
@@ -52,12 +52,12 @@ class Landscape:
         sides of the secant's estimate, which is fast, and the middle, which is sure.
         """
         ends, heights = ends.copy(), heights.copy()
-        start = np.abs(ends[:, 1] - ends[:, 0])
+        start, rise = _sizes(ends), _sizes(heights)
         live = np.arange(level.size)
-        while (live := live[self._unsettled(ends[live], heights[live])]).size:
+        while (live := live[self._unsettled(ends[live], heights[live], rise[live])]).size:
             (a, b), goal = ends[live].T, level[live]
             guess = a + (b - a) * _share(heights[live], goal, otherwise=0.5)
-            spread = 0.03 * np.abs(b - a) * (np.abs(b - a) / start[live]) ** 0.75
+            spread = 0.004 * np.abs(b - a) * (np.abs(b - a) / start[live])
             spread = np.maximum(spread, np.maximum(np.spacing(np.abs(guess)), self._integer))
             probes = np.column_stack([guess - spread, guess + spread, middle(a, b)])
             low, high = np.minimum(a, b)[:, None], np.maximum(a, b)[:, None]
@@ -81,11 +81,13 @@ class Landscape:
     def _noise(self, y: Array) -> Array:
         return 8 * EPSILON * (np.where(np.isfinite(y), np.abs(y), 0.0) + self._unit)
 
-    def _unsettled(self, ends: Array, heights: Array) -> Array:
-        width = np.abs(ends[:, 1] - ends[:, 0])
-        wide = width > np.maximum(2 * np.spacing(np.abs(ends).max(axis=1)), self._integer)
-        steep = heights[:, 1] - heights[:, 0] > self._noise(heights[:, 1])
-        return np.asarray(wide & (steep | self._integer))
+    def _unsettled(self, ends: Array, heights: Array, first_rise: Array) -> Mask:
+        width, rise, size = _sizes(ends), _sizes(heights), np.abs(ends).max(axis=1)
+        wide = width > np.maximum(2 * np.spacing(size), self._integer)
+        # Once the rise has shrunk, there is no jump, and a straight line doubles the digits.
+        straight = (rise < 1e-6 * first_rise) & np.isfinite(first_rise) & (width < 1e-5 * size)
+        level = rise <= self._noise(heights[:, 1])
+        return np.asarray(wide & (self._integer | ~(straight | level)))
 
     def _slopes(self, y: Array) -> Array:
         """Return the sign of each step, or 0 where it is within rounding error."""
@@ -158,6 +160,11 @@ def _merged(x: Array, y: Array, more_x: Array, more_y: Array) -> tuple[Array, Ar
     """Return both sets of points in order; where they share an x, the first's height stands."""
     points, first = np.unique(np.append(x, more_x), return_index=True)
     return points, np.append(y, more_y)[first]
+
+
+def _sizes(pairs: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.abs(pairs[:, 1] - pairs[:, 0])
 
 
 def _share(heights: Array, level: Array, *, otherwise: float) -> Array:

@@ -13,7 +13,7 @@ _BLOCK = 2**16  # Numbers handled at a time, so that the work stays in the proce
 
 @dataclass(frozen=True)
 class Mixture:
-    """Component k has log density `tops[k] − ‖(x − means[k]) @ whiteners[k]‖² / 2`, weight included."""
+    """Component k, weighted, has log density tops[k] − ‖(x − means[k]) @ whiteners[k]‖² / 2."""
 
     tops: Array
     means: Array
@@ -117,9 +117,8 @@ def _resolution(points: Array) -> Array:
         np.quantile(column[column > 0], 0.25, method="lower") if column.any() else 0
         for column in gaps.T
     ]
-    return np.maximum(
-        0.6 * np.array(usual), np.maximum(1e-14 * np.abs(np.median(points, axis=0)), 1e-100)
-    )
+    rounding = 1e-14 * np.abs(np.median(points, axis=0))
+    return np.asarray(np.maximum(0.6 * np.array(usual), np.maximum(rounding, 1e-100)))
 
 
 def _spread_distances(points: Array, floor: Array, rng: np.random.Generator) -> Array:

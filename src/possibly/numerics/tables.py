@@ -29,8 +29,8 @@ class Table:
             failed = ~(error <= tolerance)
             coefficients[failed] = np.nan
             worth = failed & (rise > (1e-7 if round_ else 1e-14)) & (round_ < _ROUNDS - 1)
-            if round_ > 1:
-                # A singular point spoils one part of a cell; noise, which no split cures, spoils all.
+            if round_:
+                # A singular point spoils one part of a cell. Noise spoils all, however split.
                 worth &= ~failed.reshape(-1, _PARTS).all(axis=1).repeat(_PARTS) | (error > 1e-5)
             split = np.argsort(-rise * worth)[: min(worth.sum(), _SPLITS_PER_ROUND)]
             done.append(np.delete(np.column_stack([low, high, coefficients]), split, axis=0))
@@ -75,7 +75,7 @@ class Table:
 
         def bucket(points: Array) -> Indices:
             with np.errstate(over="ignore"):
-                return np.clip((points - low) * scale, 0, _BUCKETS).astype(np.intp)
+                return np.asarray(np.clip((points - low) * scale, 0, _BUCKETS), dtype=np.intp)
 
         of_edges = bucket(self.edges)
         lookup = np.searchsorted(of_edges, np.arange(_BUCKETS + 1))

@@ -44,8 +44,8 @@ def _checked(function: Callable[[Any], Any], typical: Array) -> ArrayFunction:
 def _check_top(top: float) -> float:
     if top < 1 - _TOLERANCE:
         raise ValueError(
-            f"A contour must reach 1, but the highest value found is {top:.6g}. Divide the function "
-            "by its maximum or, if its peak is very narrow, narrow the bounds."
+            f"A contour must reach 1, but the highest value found is {top:.6g}. Divide the "
+            "function by its maximum or, if its peak is very narrow, narrow the bounds."
         )
     return top
 
@@ -75,7 +75,7 @@ class CustomLine(Piecewise):
         return np.where(heights > 1 - 1e-14, 1.0, heights)
 
     def knots(self) -> Array:
-        return self._knots
+        return np.asarray(self._knots)
 
     def support(self) -> RealSet:
         """Return where the function is positive; a tail that fades below floats goes on."""
@@ -98,6 +98,7 @@ class CustomVector(VectorContour):
         from scipy.stats import qmc
 
         self._low, self._high = bounds.T
+        self._width = self._high - self._low
         self.names, self.accuracy = names, _ACCURACY
         unit = qmc.Sobol(len(bounds), scramble=False).random_base2(13)
         self._function = _checked(function, self._place(unit[1:]))
@@ -108,7 +109,7 @@ class CustomVector(VectorContour):
         self._peaks, self._top = self._place(tops[distinct]), _check_top(heights.max())
 
     def _place(self, unit: Array) -> Array:
-        return np.clip(self._low + unit * (self._high - self._low), self._low, self._high)
+        return np.asarray(np.clip(self._low + unit * self._width, self._low, self._high))
 
     def _starts(self, unit: Array) -> Array:
         """Return the highest of the points that are at least as high as all their neighbours."""
@@ -149,7 +150,7 @@ class CustomVector(VectorContour):
 
     def slack(self, x: Array, alpha: float) -> Array:
         within = np.clip(x, self._low, self._high)
-        outside = (np.abs(x - within) / (self._high - self._low)).sum(axis=1)
+        outside = (np.abs(x - within) / self._width).sum(axis=1)
         margin = self.values(within) - max(alpha, np.finfo(float).smallest_subnormal)
         return np.where(outside > 0, np.minimum(margin, 0) - outside, margin)
 

@@ -38,7 +38,8 @@ class Markov(Piecewise):
         self._mean, self._low, self.accuracy = mean, low, accuracy
 
     def values(self, x: Array) -> Array:
-        return (self._mean - self._low) / (np.maximum(x, self._mean) - self._low) * (x >= self._low)
+        bound = (self._mean - self._low) / (np.maximum(x, self._mean) - self._low)
+        return np.where(x >= self._low, bound, 0.0)
 
     def knots(self) -> Array:
         return np.array([self._low, self._mean])

@@ -35,6 +35,6 @@ class Trapezoid(Piecewise):
         return np.where(alphas == 1, b, low), np.where(alphas == 1, c, high)
 
     def level_set(self, alpha: float, *, strict: bool) -> RealSet:
-        a, b, c, d = self.corners
+        _, b, c, _ = self.corners
         (low,), (high,) = self.hulls(np.array([alpha]))
         return RealSet([Piece(low, high, low == b or not strict, high == c or not strict)])

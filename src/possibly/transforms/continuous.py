@@ -15,6 +15,7 @@ from possibly.transforms.survey import survey
 from possibly.transforms.tails import Tails
 
 _TOLERANCE = 3e-10
+_TABULATED = 1e-6  # The table leaves out this much of each tail, where few points fall.
 # Values are raised by this share, which covers the table's error, so they are never too low.
 _LEAN = 1e-9
 
@@ -25,6 +26,7 @@ class ContinuousTransform(Piecewise):
     def __init__(self, tails: Tails, order: Order) -> None:
         law = self._law = tails.law
         self._edges = survey(tails)
+        self._body = tails.lower.reach(_TABULATED), tails.upper.reach(_TABULATED)
         self._mass = LevelMass(tails, order, self._edges)
         self._by_density = order is None
         # Beside an infinite density, the step from one float to the next can hold real mass.
@@ -54,7 +56,8 @@ class ContinuousTransform(Piecewise):
 
     @cached_property
     def _table(self) -> Table:
-        edges, knots = self._edges, self._mass.order.knots
+        (low, high), knots = self._body, self._mass.order.knots
+        edges = self._edges[(low <= self._edges) & (self._edges <= high)]
         inner = knots[(edges[0] < knots) & (knots < edges[-1])]
         # An edge a hair from a smooth top would be a node where the order is all rounding error.
         after = np.searchsorted(edges, inner)
@@ -70,7 +73,7 @@ class ContinuousTransform(Piecewise):
         return np.minimum(heights, 1.0, out=heights)
 
     def knots(self) -> Array:
-        return np.union1d(self._mass.order.knots, self._table.edges)
+        return np.unique([*self._mass.order.knots, *self._table.edges, *self._edges[::4]])
 
     def support(self) -> RealSet:
         whole = RealSet.closed([(self._law.low, self._law.high)])

@@ -70,7 +70,7 @@ def from_discrete(law: Law, order: Order) -> LineContour:
     """List the outcomes if they are few enough, and otherwise work from the cdf."""
     if law.atoms is not None:
         return _listed(law, order, law.atoms.astype(float))
-    if np.isfinite(law.low) and law.low % 1 or np.isinf(law.low) and law.ppf(np.array(0.5)) % 1:
+    if (law.low if np.isfinite(law.low) else law.ppf(np.array(0.5))) % 1:
         raise ValueError(
             f"{law.name} is shifted off the integers. Transform it unshifted, then add."
         )

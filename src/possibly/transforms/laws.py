@@ -82,22 +82,28 @@ def _classic(source: Any) -> Law:
                 f"{source.name} needs its parameters: pass stats.{source.name}({source.shapes})."
             )
         source = source()
+    stats = sys.modules["scipy.stats"]
+    if source.dist.name == "vonmises":
+        # It repeats its density all along the line; one turn of it is a law.
+        source = stats.vonmises_line(*source.args, **source.kwds)
     family = source.dist
     arguments = [*map(str, source.args), *(f"{key}={value}" for key, value in source.kwds.items())]
     name = f"{family.name}({', '.join(arguments):.80})"
-    rv_discrete = sys.modules["scipy.stats"].rv_discrete
-    discrete = isinstance(family, rv_discrete)
+    discrete = isinstance(family, stats.rv_discrete)
     low, high = _support(source, name)
     return Law(
         name,
         discrete,
         low,
         high,
-        *map(quietly, [_log_mass(source) if discrete else source.logpdf, source.cdf, source.sf]),
-        *map(quietly, [source.ppf, source.isf]),
+        quietly(_log_mass(source) if discrete else source.logpdf),
+        quietly(source.cdf),
+        quietly(source.sf),
+        quietly(source.ppf),
+        quietly(source.isf),
         sample=lambda size, rng: np.asarray(source.rvs(size=size, random_state=rng), dtype=float),
         atoms=family.xk + (low - family.xk[0]) if hasattr(family, "xk") else None,
-        summed=discrete and type(family)._cdf is rv_discrete._cdf,
+        summed=discrete and type(family)._cdf is stats.rv_discrete._cdf,
     )
 
 
@@ -109,8 +115,11 @@ def _newer(source: Any) -> Law:
         name,
         discrete,
         *_support(source, name),
-        *map(quietly, [_log_mass(source) if discrete else source.logpdf, source.cdf, source.ccdf]),
-        *map(quietly, [source.icdf, source.iccdf]),
+        quietly(_log_mass(source) if discrete else source.logpdf),
+        quietly(source.cdf),
+        quietly(source.ccdf),
+        quietly(source.icdf),
+        quietly(source.iccdf),
         sample=lambda size, rng: np.asarray(source.sample(size, rng=rng), dtype=float),
         parts=tuple(
             (float(weight), _newer(part))

@@ -33,14 +33,11 @@ class LevelMass:
         self._tails, self._by_density = tails, order is None
         # A density's features show in the survey; an order of the user's may have any.
         grid = subdivided(edges, SAMPLES_PER_CELL * (16 if callable(order) else 1))
+        bounds = np.array([law.low, law.high])
         if order is None:
-            far = [
-                tails.lower.rungs,
-                tails.upper.rungs,
-                [b for b in (law.low, law.high) if np.isfinite(b)],
-            ]
+            far = [tails.lower.rungs, tails.upper.rungs, bounds[np.isfinite(bounds)]]
         else:
-            far = [ladder(tails.median, np.ptp(edges), bound) for bound in (law.low, law.high)]
+            far = [ladder(tails.median, np.ptp(edges), bound) for bound in bounds]
         beyond = np.concatenate(far)
         grid = np.union1d(grid, beyond[(beyond < edges[0]) | (beyond > edges[-1])])
         grid = np.unique(np.floor(grid)) if law.discrete else grid
@@ -80,7 +77,8 @@ class LevelMass:
         for number in crossed:
             run = self.order.runs[number]
             which.append(np.arange(first[number], last[number]))
-            pair = np.searchsorted(run.y, levels[which[-1]], side="right")[:, None] + [-1, 0]
+            above = np.searchsorted(run.y, levels[which[-1]], side="right")
+            pair = np.column_stack([above - 1, above])
             ends.append(run.x[pair])
             heights.append(run.y[pair])
         level, run_of = np.concatenate(which), crossed.repeat((last - first)[crossed])
@@ -96,4 +94,4 @@ class LevelMass:
                 if self._by_density:
                     # Sharper where the crossing is within one float of the support's end.
                     mass = np.fmin(mass, density * (np.abs(point - feet) + np.abs(rest)))
-        return np.bincount(level, mass, levels.size)
+        return np.asarray(np.bincount(level, mass, levels.size), dtype=float)

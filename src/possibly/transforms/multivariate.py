@@ -17,7 +17,7 @@ _MOST_NUMBERS = 10**7
 
 
 def is_multivariate(source: object) -> bool:
-    """Return whether `source` is a law that can be sampled in SciPy's way, other than on the line."""
+    """Return whether `source` is a SciPy law of vectors or matrices."""
     return hasattr(source, "rvs") and not hasattr(source, "isf")
 
 

@@ -120,7 +120,7 @@ class RankedVector(VectorContour):
         marks = np.vstack([marks, np.clip(mixture.means, *self._bounds.T)])
         ranked = marks[np.argsort(-self._order(marks), kind="stable")]
         best_of_each = np.unique(mixture.components(ranked).argmax(axis=0), return_index=True)[1]
-        return ranked[np.sort(best_of_each)]
+        return np.asarray(ranked[np.sort(best_of_each)])
 
     def peaks(self) -> Array:
         return self._peaks

@@ -13,10 +13,13 @@ from possibly.numerics.chains import autocorrelation_time
 from possibly.numerics.mixtures import Mixture, fit_mixture
 from possibly.numerics.randomness import Streams
 from possibly.transforms.orders import Order, check_order, describe, user_order
+from possibly.transforms.prediction import around_mean
 from possibly.transforms.ranks import RankedLine, RankedVector, Ranks
 
 _LANDMARKS = 400
 _CHAIN_BLOCKS = 20
+# Fewer draws than this, once split, would leave too few to rank for a 95% region.
+_FEWEST_TO_SPLIT = 35
 
 
 def from_draws(
@@ -39,8 +42,14 @@ def from_draws(
     order = check_order(order)
     bounds = _bounds(draws, support)
     accuracy = accuracy or _sample_accuracy(chain)
+    # The draws' own memory is the longer as a rule; an order fitted to them hides much of it.
+    memory = max(map(_memory, draws.reshape(len(draws), -1).T)) if chain else None
     if isinstance(order, str):
-        return _by_named_order(draws, order, bounds, accuracy, chain)
+        return _within(_by_named_order(draws, order, accuracy, memory), *bounds[0])
+    if order is None and draws.ndim == 1 and draws.size < _FEWEST_TO_SPLIT and not chain:
+        conformal = around_mean(draws)
+        conformal.accuracy = replace(accuracy, route=conformal.accuracy.route, draws=draws.size)
+        return _within(conformal, *bounds[0])
     mixture = None
     if order is None:
         fitted, draws = _split(draws, chain, streams.generator(0))
@@ -52,15 +61,20 @@ def from_draws(
         function = user_order(order, draws[:: 1 + len(draws) // 1000])
         accuracy = replace(accuracy, route=f"{accuracy.route} of {describe(order)}")
     scores = function(draws)
-    ranks, accuracy = _ranked(scores, accuracy, chain, noise)
+    ranks, accuracy = _ranked(scores, accuracy, memory, noise)
     best = draws[[scores.argmax()]]
     if draws.ndim == 2:
         landmarks = np.vstack([best, draws[:: 1 + len(draws) // 2000]])
         names = names or default_names(draws.shape[1])
         return RankedVector(function, ranks, landmarks, bounds, names, accuracy, mixture)
-    marks = [best, [draws.min(), draws.max()], draws[:: 1 + len(draws) // _LANDMARKS]]
     low, high = bounds[0]
-    marks += [np.clip(mixture.means[:, 0], low, high)] if mixture else []
+    means = np.clip(mixture.means[:, 0], low, high) if mixture else best
+    marks = [
+        best,
+        means,
+        np.array([draws.min(), draws.max()]),
+        draws[:: 1 + len(draws) // _LANDMARKS],
+    ]
     return RankedLine(function, ranks, np.concatenate(marks), (low, high), accuracy)
 
 
@@ -96,7 +110,7 @@ def _split(draws: Array, chain: bool, rng: np.random.Generator) -> tuple[Array, 
     """Return the draws that estimate the order, and those that are ranked."""
     size = len(draws)
     if size == 1:
-        # Alone, a draw ranks highest or lowest under any order, so the order must ignore it.
+        # There is nothing to fit to, so the order ignores the draw.
         return np.zeros_like(draws), draws
     fitting = max(1, int(min(0.4 * size, 3 * size**0.75)))
     chosen = np.zeros(size, dtype=bool)
@@ -112,11 +126,18 @@ def _log_density(mixture: Mixture) -> ArrayFunction:
     return lambda x: mixture.log_density(x.reshape(len(x), mixture.means.shape[1]))
 
 
-def _ranked(scores: Array, accuracy: Accuracy, chain: bool, noise: float) -> tuple[Ranks, Accuracy]:
+def _memory(values: Array) -> float:
+    """Return the autocorrelation time, with outliers pulled in so that they cannot mask it."""
+    limits = np.quantile(values, [0.05, 0.95], method="nearest")
+    return autocorrelation_time(np.nan_to_num(np.clip(values, *limits), posinf=0, neginf=0))
+
+
+def _ranked(
+    scores: Array, accuracy: Accuracy, memory: float | None, noise: float
+) -> tuple[Ranks, Accuracy]:
     effective = float(scores.size)
-    if chain:
-        events = (scores <= np.quantile(scores, share, method="lower") for share in (0.1, 0.5, 0.9))
-        effective /= max(autocorrelation_time(event.astype(float)) for event in events)
+    if memory:
+        effective /= max(memory, _memory(scores))
         note = f"autocorrelation makes the ranked draws worth {effective:,.0f} independent ones"
         accuracy = replace(accuracy, notes=(*accuracy.notes, note))
     error = max(accuracy.standard_error, 0.5 / np.sqrt(effective + 2))
@@ -125,24 +146,29 @@ def _ranked(scores: Array, accuracy: Accuracy, chain: bool, noise: float) -> tup
     )
 
 
-def _by_named_order(
-    draws: Array, order: str, bounds: Array, accuracy: Accuracy, chain: bool
-) -> Steps:
+def _by_named_order(draws: Array, order: str, accuracy: Accuracy, memory: float | None) -> Steps:
     if draws.ndim > 1:
         raise ValueError(f"The {order} order is for one quantity. Choose one with quantity=.")
     accuracy = replace(accuracy, route=f"{accuracy.route} of the {order} order")
-    ranks, accuracy = _ranked(draws, accuracy, chain, 0.0)
-    values, repeats = np.unique(draws, return_counts=True)
-    edges = np.union1d(values, bounds[np.isfinite(bounds)])
-    below = np.append(0, np.cumsum(repeats))[np.append(0, np.searchsorted(values, edges, "right"))]
+    ranks, accuracy = _ranked(draws, accuracy, memory, 0.0)
+    edges, repeats = np.unique(draws, return_counts=True)
+    below = np.append(0, np.cumsum(repeats))
     rising, falling = ranks.heights[below], ranks.heights[draws.size - below]
-    if order == "symmetric":
-        between = np.minimum(1, 2 * np.minimum(rising, falling))
-        at = np.minimum(1, 2 * np.minimum(rising[1:], falling[:-1]))
-        accuracy = replace(accuracy, standard_error=2 * accuracy.standard_error)
-    else:
-        between, at = (
-            (rising, rising[1:].copy()) if order == "cumulative" else (falling, falling[:-1].copy())
-        )
-    between[[0, -1]] *= np.isinf(bounds[0])
-    return Steps(edges, between, accuracy, at=at)
+    if order != "symmetric":
+        return Steps(edges, rising if order == "cumulative" else falling, accuracy)
+    between = np.minimum(1, 2 * np.minimum(rising, falling))
+    at = np.minimum(1, 2 * np.minimum(rising[1:], falling[:-1]))
+    return Steps(
+        edges, between, replace(accuracy, standard_error=2 * accuracy.standard_error), at=at
+    )
+
+
+def _within(steps: Steps, low: float, high: float) -> Steps:
+    """Return the steps with 0 outside the support."""
+    if np.isinf([low, high]).all():
+        return steps
+    edges = np.unique(np.clip([low, *steps.edges, high], low, high))
+    edges = edges[np.isfinite(edges)]
+    between = steps.between[np.searchsorted(steps.edges, np.append(-np.inf, edges), side="right")]
+    between[[0, -1]] *= np.isinf([low, high])
+    return Steps(edges, between, steps.accuracy, at=steps.values(edges))

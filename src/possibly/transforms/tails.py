@@ -25,20 +25,20 @@ class Tail:
         self._law, self._side, self._median = law, side, median
         self._bound = law.high if side > 0 else law.low
         self._scipy = law.sf if side > 0 else law.cdf
-        self._reach = np.inf
+        self._trusted = np.inf
         rungs = ladder(median, spread * 0.57, self._bound)
         if law.discrete:
             rungs = side * np.unique(side * np.floor(rungs))
         if law.summed and side > 0:
-            self._scipy, self._reach = self._summed, median + _TERMS
+            self._scipy, self._trusted = self._summed, median + _TERMS
         masses = np.empty(0)
         while masses.size < rungs.size and not (masses[-1:] < 1e-300).any():
             block = rungs[masses.size : masses.size + 12]
             masses = np.append(masses, self(block))
-            # Quadrature from the far side misses the bulk, and then the tail seems to grow again.
+            # Far out, SciPy's quadrature misses the bulk, and the tail seems to grow again.
             broken = np.flatnonzero(~(np.diff(masses) <= 1e-12 * masses[1:]) | (masses[1:] < 0))
-            if broken.size and self._reach > side * rungs[broken[0]]:
-                self._reach = side * rungs[broken[0]]
+            if broken.size and self._trusted > side * rungs[broken[0]]:
+                self._trusted = side * rungs[broken[0]]
                 masses = masses[: broken[0] + 1]
         size = min(masses.size, np.count_nonzero(masses >= 1e-300) + 1)
         self.rungs, self.masses = rungs[:size], masses[:size]
@@ -46,7 +46,9 @@ class Tail:
     def __call__(self, x: Array) -> Array:
         mass = np.zeros(x.shape)
         outward = self._side * x
-        near = (outward <= self._reach) & (outward < self._side * self._bound + self._law.discrete)
+        near = (outward <= self._trusted) & (
+            outward < self._side * self._bound + self._law.discrete
+        )
         if near.any():
             mass[near] = self._scipy(x[near])
         # A difference from 1 gives itself away by being a multiple of 1's rounding error.
@@ -57,6 +59,10 @@ class Tail:
         if doubtful.any():
             mass[doubtful] = self._integral(x[doubtful], np.fmax(mass[doubtful], 0))
         return mass
+
+    def reach(self, mass: float) -> float:
+        """Return the first rung that leaves no more than `mass` beyond it."""
+        return float(self.rungs[np.count_nonzero(self.masses[:-1] > mass)])
 
     def _integral(self, x: Array, otherwise: Array) -> Array:
         """Integrate the density outward from x."""
@@ -80,7 +86,7 @@ class Tail:
                     (room / scale)[live],
                     args=arguments,
                     log=True,
-                    maxlevel=6,
+                    maxlevel=5,
                     rtol=-26,
                 )
             # Short of convergence, the estimate of its error is added, which is the safe side.
@@ -109,7 +115,7 @@ class Tail:
         mass = self._sums[np.where(beyond, x - self._median, 0).astype(int)]
         if not beyond.all():
             mass[~beyond] = self._law.sf(x[~beyond])
-        return mass
+        return np.asarray(mass)
 
 
 class Tails:
@@ -124,7 +130,7 @@ class Tails:
         self.parts = [(weight, Tails(part)) for weight, part in law.parts]
 
     def signed(self, x: Array) -> Array:
-        """Return the cdf, less 1 above the median, so that it is small and precise in both tails."""
+        """Return the cdf, less 1 above the median, so that it is precise in both tails."""
         upper = x > self.median
         result = np.empty(x.shape)
         result[~upper], result[upper] = self.lower(x[~upper]), -self.upper(x[upper])
@@ -133,19 +139,20 @@ class Tails:
     def between(self, a: Array, b: Array) -> Array:
         """Return the probability above the lower of a and b, up to and including the higher."""
         if self.parts:
-            return np.sum([weight * part.between(a, b) for weight, part in self.parts], axis=0)
+            return np.asarray(sum(weight * part.between(a, b) for weight, part in self.parts))
         points, index = np.unique(np.append(a, b), return_inverse=True)
         at_a, at_b = self.signed(points)[index].reshape(2, -1)
-        return np.abs(at_b - at_a + ((b > self.median) * 1.0 - (a > self.median)))
+        straddles = (b > self.median).astype(float) - (a > self.median)
+        return np.asarray(np.abs(at_b - at_a + straddles))
 
 
 def _quartiles(law: Law) -> Array:
     shares = np.array([0.25, 0.5, 0.75])
     if law.summed and np.isfinite(law.low):
         # SciPy's own search would add up terms without limit in a very heavy tail.
-        masses = np.exp(law.log_density(law.low + np.arange(_TERMS)))
+        masses = np.exp(law.log_density(law.low + np.arange(_TERMS, dtype=float)))
         if masses.max() > 1e-4:
-            return law.low + np.searchsorted(np.cumsum(masses), shares).astype(float)
+            return np.asarray(law.low + np.searchsorted(np.cumsum(masses), shares), dtype=float)
     if law.parts:
         ends = np.array([part.ppf(shares) for _, part in law.parts])
         return boundary(lambda x: law.cdf(x) >= shares[:, None], ends.max(0), ends.min(0))[0]
