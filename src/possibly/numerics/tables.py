@@ -59,7 +59,7 @@ class Table:
                 total = self._coefficients[0].take(cell)
                 for row in self._coefficients[1:]:
                     total *= t
-                    total += row.take(cell)
+                    total += row.take(cell, mode="wrap")
                 np.exp(total, out=result[block])
         missing = np.flatnonzero(np.isnan(result))
         if missing.size:

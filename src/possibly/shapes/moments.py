@@ -28,7 +28,8 @@ class Gauss:
 
     def radius(self, alpha: Array | float) -> Array:
         with np.errstate(divide="ignore"):
-            return np.where(alpha > 1 / 3, np.sqrt(3) * (1 - alpha), 2 / (3 * np.sqrt(alpha)))
+            tail = 2 / (3 * np.sqrt(alpha))
+        return np.asarray(np.where(alpha > 1 / 3, np.sqrt(3) * (1 - alpha), tail))
 
 
 class Markov(Piecewise):

@@ -15,7 +15,6 @@ from possibly.transforms.survey import survey
 from possibly.transforms.tails import Tails
 
 _TOLERANCE = 3e-10
-_TABULATED = 1e-6  # The table leaves out this much of each tail, where few points fall.
 # Values are raised by this share, which covers the table's error, so they are never too low.
 _LEAN = 1e-9
 
@@ -26,7 +25,8 @@ class ContinuousTransform(Piecewise):
     def __init__(self, tails: Tails, order: Order) -> None:
         law = self._law = tails.law
         self._edges = survey(tails)
-        self._body = tails.lower.reach(_TABULATED), tails.upper.reach(_TABULATED)
+        # Where a tail has to be integrated, tabulating it would cost more than it saves.
+        self._body = tails.lower.last_cheap(), tails.upper.last_cheap()
         self._mass = LevelMass(tails, order, self._edges)
         self._by_density = order is None
         # Beside an infinite density, the step from one float to the next can hold real mass.

@@ -105,7 +105,7 @@ class RankedVector(VectorContour):
 
     def values(self, x: Array) -> Array:
         scores, outside = self._scores(x)
-        return self._ranks(scores) * (outside == 0)
+        return np.where(outside == 0, self._ranks(scores), 0.0)
 
     def slack(self, x: Array, alpha: float) -> Array:
         scores, outside = self._scores(x)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from possibly.numerics.arrays import FAR, Array
+from possibly.numerics.arrays import FAR, Array, Mask
 from possibly.numerics.bisection import boundary
 from possibly.numerics.grids import ladder
 from possibly.transforms.laws import Law
@@ -33,7 +33,7 @@ class Tail:
             self._scipy, self._trusted = self._summed, median + _TERMS
         masses = np.empty(0)
         while masses.size < rungs.size and not (masses[-1:] < 1e-300).any():
-            block = rungs[masses.size : masses.size + 12]
+            block = rungs[masses.size : 3 * masses.size + 16]
             masses = np.append(masses, self(block))
             # Far out, SciPy's quadrature misses the bulk, and the tail seems to grow again.
             broken = np.flatnonzero(~(np.diff(masses) <= 1e-12 * masses[1:]) | (masses[1:] < 0))
@@ -44,25 +44,34 @@ class Tail:
         self.rungs, self.masses = rungs[:size], masses[:size]
 
     def __call__(self, x: Array) -> Array:
-        mass = np.zeros(x.shape)
-        outward = self._side * x
+        mass = self._from_scipy(x)
+        doubtful = self._doubtful(x, mass)
+        if doubtful.any():
+            mass[doubtful] = self._integral(x[doubtful], np.fmax(mass[doubtful], 0))
+        return mass
+
+    def _from_scipy(self, x: Array) -> Array:
+        outward, mass = self._side * x, np.zeros(x.shape)
         near = (outward <= self._trusted) & (
             outward < self._side * self._bound + self._law.discrete
         )
         if near.any():
             mass[near] = self._scipy(x[near])
-        # A difference from 1 gives itself away by being a multiple of 1's rounding error.
-        doubtful = ~(mass >= _SMALL) & ~(mass * 2.0**56 % 1 > 0) | (mass < 0)
-        doubtful &= (self._side * self._median < outward) & (outward < self._side * self._bound)
-        if self._law.discrete:
-            doubtful &= ~near | self._law.summed & (self._side > 0) & (x > self._median + 2**12)
-        if doubtful.any():
-            mass[doubtful] = self._integral(x[doubtful], np.fmax(mass[doubtful], 0))
         return mass
 
-    def reach(self, mass: float) -> float:
-        """Return the first rung that leaves no more than `mass` beyond it."""
-        return float(self.rungs[np.count_nonzero(self.masses[:-1] > mass)])
+    def _doubtful(self, x: Array, mass: Array) -> Mask:
+        outward = self._side * x
+        if self._law.discrete:
+            return outward > self._trusted
+        # A difference from 1 gives itself away by being a multiple of 1's rounding error.
+        coarse = ~(mass >= _SMALL) & ~(mass * 2.0**56 % 1 > 0) | (mass < 0)
+        in_tail = (self._side * self._median < outward) & (outward < self._side * self._bound)
+        return np.asarray(coarse & in_tail)
+
+    def last_cheap(self) -> float:
+        """Return the rung beyond which the density would have to be integrated."""
+        sound = ~self._doubtful(self.rungs, self._from_scipy(self.rungs))
+        return float(self.rungs[np.logical_and.accumulate(sound | (self.masses < 1e-16))][-1])
 
     def _integral(self, x: Array, otherwise: Array) -> Array:
         """Integrate the density outward from x."""
