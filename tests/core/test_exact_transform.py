@@ -161,6 +161,14 @@ def test_both_modes_of_a_poisson_law(rate):
     assert p.cut(0).intervals == [(0, np.inf)]
 
 
+@pytest.mark.parametrize(
+    ("law", "value"),
+    [(stats.poisson(0), 0), (stats.binom(4, 0), 0), (stats.binom(10**6, 1), 10**6)],
+)
+def test_a_law_with_one_value(law, value):
+    assert ps.transform(law).cut(0).intervals == [(value, value)]
+
+
 def test_laws_on_too_many_integers_to_list():
     k = np.array([1, 2, 1000, 10**6, 10**12])
     close(

@@ -78,8 +78,8 @@ def from_discrete(law: Law, order: Order) -> LineContour:
         return _listed(law, order, np.arange(law.low, law.high + 1))
     tails = Tails(law)
     # Twice the reach of the tails, in case SciPy's cdf gives out before the masses do.
-    first = max(law.low, 2 * tails.lower.rungs[-1] - tails.median)
-    last = min(law.high, 2 * tails.upper.rungs[-1] - tails.median)
+    first = max(law.low, 2 * tails.lower.rungs[-1] - tails.median - 1)
+    last = min(law.high, 2 * tails.upper.rungs[-1] - tails.median + 1)
     if last - first < _MAX_LISTED:
         return _listed(law, order, np.arange(first, last + 1))
     return _Wide(tails, order)
@@ -100,6 +100,8 @@ def _listed(law: Law, order: Order, outcomes: Array) -> "_Listed":
     masses = np.exp(logs)
     if not abs(masses.sum() - 1) < 1e-6:
         raise ValueError(f"The masses of {law.name} sum to {masses.sum():g}, not 1. Check its pmf.")
+    # The support goes on past the outcomes unless their masses stop dead rather than fade.
+    window, bounds = outcomes[[0, -1]], np.array([law.low, law.high])
     outcomes, logs, masses = (values[masses > 0] for values in (outcomes, logs, masses))
     if order is None:
         noise = _log_noise(law, outcomes[masses.argmax()], 0.4 / masses.max())
@@ -108,8 +110,9 @@ def _listed(law: Law, order: Order, outcomes: Array) -> "_Listed":
         heights = listed_heights(masses, user_order(order, outcomes[masses > 1e-13])(outcomes))
     else:
         heights = listed_heights(masses, _named_scores(masses, order))
-    bounds = (law.low, law.high) if law.atoms is None else (outcomes[0], outcomes[-1])
-    return _Listed(outcomes, heights, bounds, _accuracy(law.name, order))
+    stops = (outcomes[[0, -1]] != window) & (masses[[0, -1]] > 1e-200) | (law.atoms is not None)
+    low, high = np.where(stops, outcomes[[0, -1]], bounds)
+    return _Listed(outcomes, heights, (low, high), _accuracy(law.name, order))
 
 
 class _Listed(Steps):

@@ -62,7 +62,7 @@ class Tail:
     def _doubtful(self, x: Array, mass: Array) -> Mask:
         outward = self._side * x
         if self._law.discrete:
-            return outward > self._trusted
+            return np.asarray((self._trusted < outward) & (outward < self._side * self._bound))
         # A difference from 1 gives itself away by being a multiple of 1's rounding error.
         coarse = ~(mass >= _SMALL) & ~(mass * 2.0**56 % 1 > 0) | (mass < 0)
         in_tail = (self._side * self._median < outward) & (outward < self._side * self._bound)
