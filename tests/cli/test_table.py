@@ -8,7 +8,8 @@ import openpyxl
 import pytest
 
 from possibly.cli import sheets
-from possibly.cli.table import Reading, read_table
+from possibly.cli.sheets import Reading
+from possibly.cli.table import read_table
 
 CLEAN = "dose,größe\n1.5,10\n2.25,20\n-3.125,35\n1000,45\n"
 DOSE, SIZE = [1.5, 2.25, -3.125, 1000], [10, 20, 35, 45]

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from possibly.cli.names import quoted, resolve
-from possibly.cli.syntax import COMPARISONS, Call, Chain, Node
+from possibly.cli.syntax import COMPARISONS, Call, Chain, Node, parse
 from possibly.measure.events import above, below, between
 from possibly.measure.sets import RealSet
 
-_CONSTANTS = {"pi": math.pi, "inf": math.inf}
+CONSTANTS = {"pi": math.pi, "inf": math.inf}
 _SIGNS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -46,18 +46,26 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Any], int | None]] = {
 }
 
 
-def names_in(node: Node) -> Iterator[str]:
-    """Yield the names in a tree, in order."""
+def _names_in(node: Node) -> Iterator[str]:
     if isinstance(node, str):
         yield node
     elif not isinstance(node, float):
         for part in node.terms if isinstance(node, Chain) else node.arguments:
-            yield from names_in(part)
+            yield from _names_in(part)
 
 
 def variables(node: Node) -> list[str]:
-    """Return the distinct names in a tree other than the constants."""
-    return [name for name in dict.fromkeys(names_in(node)) if name not in _CONSTANTS]
+    """Return the distinct names in a tree."""
+    return list(dict.fromkeys(_names_in(node)))
+
+
+def substitute(node: Node, defined: Mapping[str, Node]) -> Node:
+    """Return the tree with each defined name replaced by its expression."""
+    if isinstance(node, float | str):
+        return defined.get(node, node) if isinstance(node, str) else node
+    if isinstance(node, Chain):
+        return Chain(tuple(substitute(term, defined) for term in node.terms), node.signs)
+    return Call(node.function, tuple(substitute(part, defined) for part in node.arguments))
 
 
 def _is_condition(node: Node) -> bool:
@@ -79,8 +87,8 @@ def bind(node: Node, known: Sequence[str], kind: str, *, condition: bool = False
     if isinstance(node, str):
         if node in known:
             return node
-        if node in _CONSTANTS:
-            return _CONSTANTS[node]
+        if node in CONSTANTS:
+            return CONSTANTS[node]
         return resolve(node, known, kind)
     if isinstance(node, Chain):
         logical = node.signs[0] in ("and", "or")
@@ -127,6 +135,14 @@ def constant(node: Node) -> float:
     return value
 
 
+def number(text: str, where: str) -> float:
+    """Return the value of an expression with no names, such as "2 * pi"."""
+    tree = parse(text)
+    if not set(variables(tree)) <= set(CONSTANTS):
+        raise ValueError(f"{where} needs a number, got {quoted(text)}.")
+    return constant(bind(tree, [], "a number"))
+
+
 @dataclass(frozen=True)
 class Condition:
     """The event that `quantity` lies in `members`."""
@@ -155,7 +171,7 @@ def as_condition(node: Node) -> Condition:
 
 
 def _comparison(left: Node, sign: str, right: Node) -> Condition:
-    on_left, on_right = any(names_in(left)), any(names_in(right))
+    on_left, on_right = variables(left), variables(right)
     if not (on_left or on_right):
         raise ValueError('A condition must name a quantity, as in "x > 0".')
     if on_left and on_right:

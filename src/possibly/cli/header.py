@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from possibly.cli.cells import is_missing, readings
-from possibly.cli.names import matches
-from possibly.cli.sheets import Row, Sheet
+from possibly.cli.names import listing, matches, quoted
+from possibly.cli.sheets import Reading, Row, Sheet, read_sheets
 
 _SEARCHED_ROWS = 500
 _MOST_DETAILS = 20
@@ -18,9 +19,36 @@ def is_remark(row: Row) -> bool:
     return bool(row and _REMARK.match(row[0].lstrip()))
 
 
-def find_header(
-    sheet: Sheet, names: Sequence[str], skipped: Collection[int]
-) -> tuple[int, Row] | None:
+class Located(NamedTuple):
+    """A sheet, the number of its rows before the data, and its column names."""
+
+    sheet: Sheet
+    start: int
+    header: Row
+
+
+def locate(path: str, names: Sequence[str], reading: Reading) -> Located:
+    """Find the first sheet of a file whose header holds all the names."""
+    other, filled = None, None
+    for sheet in read_sheets(path, reading):
+        if found := _header(sheet, names, reading.skip_row):
+            return Located(sheet, *found)
+        if not other and (found := _header(sheet, [], reading.skip_row)):
+            other = Located(sheet, *found)
+        filled = filled or (sheet if any(map(any, sheet.rows)) else None)
+    if not filled:
+        raise ValueError(f"{'Standard input' if path == '-' else path} is empty.")
+    hint = " If they are split wrongly, name the --separator." if filled.separator else ""
+    if not other:
+        raise ValueError(f"{filled.name} has no row of column names above its numbers.{hint}")
+    absent = next((name for name in names if not matches(name, other.header)), names[0])
+    raise ValueError(
+        f"{other.sheet.name} has no column {quoted(absent)}. "
+        f"Its columns: {listing(other.header)}.{hint}"
+    )
+
+
+def _header(sheet: Sheet, names: Sequence[str], skipped: Collection[int]) -> tuple[int, Row] | None:
     """Return the number of rows before the data, and the column names.
 
     With `names`, the header must hold them all. A lone column of numbers needs no header.

@@ -1,13 +1,15 @@
 """From a text file or a workbook to rows of cells."""
 
 import csv
+import hashlib
 import io
 import itertools
 import re
 import sys
 import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from argparse import Namespace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, fields
 
 from possibly.cli.names import resolve
 from possibly.numerics.reading import read_limited
@@ -24,24 +26,47 @@ Row = tuple[str, ...]
 
 
 @dataclass(frozen=True)
+class Reading:
+    """The user's answers to what a file leaves open. Rows count from 1, as in a spreadsheet."""
+
+    sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    skip_row: Collection[int] = ()
+    keep_row: Collection[int] = ()
+    drop_missing: bool = False
+
+    @classmethod
+    def of(cls, options: Namespace) -> "Reading":
+        return cls(**{field.name: getattr(options, field.name) for field in fields(cls)})
+
+
+@dataclass(frozen=True)
 class Sheet:
-    """Cells as text, in the rows that a spreadsheet would show. `name` is for messages."""
+    """Cells as text, in the rows that a spreadsheet would show.
+
+    `name` is for messages. `origin` is the same whenever this file is read.
+    """
 
     name: str
     rows: list[Row]
+    origin: str
     separator: str | None = None
 
 
-def read_sheets(
-    path: str, *, sheet: str | None, separator: str | None, encoding: str | None
-) -> Iterator[Sheet]:
+def read_sheets(path: str, reading: Reading) -> Iterator[Sheet]:
     """Yield the one sheet of a text file, or a workbook's sheets. The path - is standard input."""
     name = "standard input" if path == "-" else path
     content = read_limited(sys.stdin.buffer if path == "-" else path, MAX_BYTES)
+    origin = hashlib.sha256(content).hexdigest()[:32]
     if content.startswith(_WORKBOOK_STARTS):
-        yield from _workbook(content, name, sheet)
+        for title, rows in _workbook(content, name, reading.sheet):
+            yield Sheet(f"{name}, sheet {title}", rows, f"{origin} {title}")
     else:
-        yield _split(decode(content, name, encoding), name, separator)
+        text = decode(content, name, reading.encoding)
+        separator = reading.separator or _separator(text)
+        yield Sheet(name, _split(text, name, separator), origin, separator)
 
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> str:
@@ -63,10 +88,9 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
         ) from None
 
 
-def _split(text: str, name: str, separator: str | None) -> Sheet:
+def _split(text: str, name: str, separator: str) -> list[Row]:
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, the limit. {_TOO_LARGE}")
-    separator = separator or _separator(text)
     _check_cells(text.count(separator), name)
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -76,7 +100,7 @@ def _split(text: str, name: str, separator: str | None) -> Sheet:
         raise ValueError(f"{name}, row {reader.line_num}: {error}. Is a quote left open?") from None
     if rows and rows[-1] and text.count('"') % 2 and "\n" in rows[-1][-1].replace("\r", "\n"):
         raise ValueError(f"{name}, row {len(rows)}: a quote is never closed. Close or remove it.")
-    return Sheet(name, rows, separator)
+    return rows
 
 
 def _separator(text: str) -> str:
@@ -93,18 +117,21 @@ def _check_cells(cells: int, name: str) -> None:
         raise ValueError(f"{name} has more than {MAX_CELLS:,} cells, the limit. {_TOO_LARGE}")
 
 
-def _workbook(content: bytes, name: str, only: str | None) -> Iterator[Sheet]:
+def _workbook(content: bytes, name: str, only: str | None) -> Iterator[tuple[str, list[Row]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         if content.startswith(b"PK"):
             _check_unpacked_size(content, name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = book.sheet_names
         for title in [resolve(only, titles, f"a sheet of {name}")] if only else titles:
-            cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-            rows = [tuple(str(cell).removesuffix(".0") for cell in row) for row in cells]
-            yield Sheet(f"{name}, sheet {title}", rows)
+            found = book.get_sheet_by_name(title, load_merged_cells=False)
+            rows = [
+                tuple(str(cell).removesuffix(".0") for cell in row)
+                for row in found.to_python(skip_empty_area=False)
+            ]
+            yield title, rows
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"{name} is not a readable workbook ({error}). Save it again.") from None
 

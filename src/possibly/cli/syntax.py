@@ -71,6 +71,16 @@ def parse(text: str) -> Node:
     return tree
 
 
+def unparse(node: Node) -> str:
+    """Write a tree as text, to name a quantity that its user did not name."""
+    if isinstance(node, float | str):
+        return f"{node:.15g}" if isinstance(node, float) else node
+    if isinstance(node, Call):
+        return f"{node.function}({', '.join(map(unparse, node.arguments))})"
+    first, *rest = (f"({unparse(t)})" if isinstance(t, Chain) else unparse(t) for t in node.terms)
+    return first + "".join(f" {sign} {term}" for sign, term in zip(node.signs, rest, strict=True))
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text, self.depth = text, 0

@@ -2,67 +2,38 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
 
 from possibly.cli import cells
-from possibly.cli.header import find_header, is_remark
-from possibly.cli.names import listing, matches, quoted
-from possibly.cli.sheets import Row, Sheet, read_sheets
+from possibly.cli.header import Located, is_remark, locate
+from possibly.cli.names import matches, quoted
+from possibly.cli.sheets import Reading, Row
 from possibly.numerics.arrays import Array
 
 _TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|totale|totaal|gesamt|summe|sum)\W*", re.IGNORECASE)
 _SUMMARY = re.compile(r"\W*(mean|average|median)\W*", re.IGNORECASE)
-_YES_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _SAMPLE = 1000
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The user's answers to what a file leaves open. Rows count from 1, as in a spreadsheet."""
-
-    sheet: str | None = None
-    separator: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    skip_row: Collection[int] = ()
-    keep_row: Collection[int] = ()
-    drop_missing: bool = False
 
 
 def read_table(path: str, names: Sequence[str], reading: Reading) -> "Table":
     """Return the first table in a file with the named columns; with no names, its numeric ones."""
-    seen = None
-    for sheet in read_sheets(
-        path, sheet=reading.sheet, separator=reading.separator, encoding=reading.encoding
-    ):
-        header = find_header(sheet, names, reading.skip_row)
-        if header:
-            return Table(sheet, *header, names, reading)
-        if seen is None or not seen[1]:
-            seen = sheet, find_header(sheet, [], reading.skip_row)
-    if seen is None or not any(map(any, seen[0].rows)):
-        raise ValueError(f"{seen[0].name if seen else path} is empty.")
-    sheet, header = seen
-    hint = " If they are split wrongly, name the --separator." if sheet.separator else ""
-    if not header:
-        raise ValueError(f"{sheet.name} has no row of column names with numbers below it.{hint}")
-    absent = next((name for name in names if not matches(name, header[1])), names[0])
-    raise ValueError(
-        f"{sheet.name} has no column {quoted(absent)}. Its columns: {listing(header[1])}.{hint}"
-    )
+    return Table(locate(path, names, reading), names, reading)
 
 
 class Table:
-    """The requested columns of the data rows below a header."""
+    """The requested columns of the data rows below a header.
+
+    With `ragged`, they may end before the other columns do.
+    """
 
     def __init__(
-        self, sheet: Sheet, start: int, header: Row, names: Sequence[str], reading: Reading
+        self, located: Located, names: Sequence[str], reading: Reading, *, ragged: bool = False
     ) -> None:
+        sheet, start, header = located
         self.sheet, self._header, self._reading = sheet, header, reading
         self._numbers: dict[str, Array] = {}
         self._left_out: Counter[str] = Counter()
@@ -71,11 +42,17 @@ class Table:
         self._rows = self._data_rows(start)
         self.names = list(dict.fromkeys(names)) or self._numeric_names()
         self._places = {name: self._place(name) for name in self.names}
+        while ragged and self._rows and self._is_blank(next(reversed(self._rows.values()))):
+            self._rows.popitem()
         if reading.drop_missing:
             self._drop_missing()
         if not self._rows:
             raise ValueError(f"{sheet.name} has no data rows below its header.")
         self._refuse_totals()
+
+    @property
+    def is_from_stan(self) -> bool:
+        return "lp__" in self._header
 
     @property
     def size(self) -> int:
@@ -113,9 +90,13 @@ class Table:
                 self.refuse(labels.index(label), name, problem)
         return labels
 
+    def row_number(self, index: int) -> int:
+        """Return the row of the file that a value came from."""
+        return list(self._rows)[index]
+
     def refuse(self, index: int, name: str, problem: str, fix: str | None = None) -> NoReturn:
         """Raise an error that names the row and the column of a data cell."""
-        number = list(self._rows)[index]
+        number = self.row_number(index)
         fix = fix or f"Correct it, or leave the row out with --skip-row {number}."
         raise ValueError(f"{self.sheet.name}, row {number}, column {name}: {problem}. {fix}")
 
@@ -163,7 +144,7 @@ class Table:
 
     def _is_numeric(self, place: int) -> bool:
         filled = [row[place] for row in self._sample if not cells.is_missing(row[place])][:100]
-        numeric = sum(bool(cells.readings(c)) or c.strip().lower() in _YES_NO for c in filled)
+        numeric = sum(bool(cells.readings(c)) or c.strip().lower() in cells.YES_NO for c in filled)
         return 2 * numeric >= len(filled) > 0
 
     def _numeric_names(self) -> list[str]:
@@ -177,6 +158,9 @@ class Table:
             raise ValueError(f"{self.sheet.name} has no column of numbers. Name one with --column.")
         return names
 
+    def _is_blank(self, row: Row) -> bool:
+        return not any(row[place].strip() for place in self._places.values())
+
     def _drop_missing(self) -> None:
         whole = {
             number: row
@@ -187,8 +171,8 @@ class Table:
         self._rows = whole
 
     def _read(self, column: list[str]) -> Array:
-        if all(cell.strip().lower() in _YES_NO for cell in column):
-            return np.array([_YES_NO[cell.strip().lower()] for cell in column])
+        if all(cell.strip().lower() in cells.YES_NO for cell in column):
+            return np.array([cells.YES_NO[cell.strip().lower()] for cell in column])
         if self._reading.decimal:
             return cells.read_numbers(column, cells.MARKS[self._reading.decimal], stated=True)
         mark = cells.evident_mark(column[:: 1 + len(column) // _SAMPLE]) or self._mark_elsewhere

@@ -63,7 +63,10 @@ class Section:
 
 @dataclass(frozen=True)
 class Findings:
-    """What was asked of which inputs, and what came out."""
+    """What was asked of which inputs, and what came out.
+
+    `facts` go into the JSON as they are. `origins` identify the data, for saved contours.
+    """
 
     title: str
     confidence: float
@@ -73,6 +76,8 @@ class Findings:
     answers: Mapping[str, Answer] = field(default_factory=dict)
     sections: Sequence[Section] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
+    origins: frozenset[str] = frozenset()
+    picture: Drawing | None = None
 
     def summary(self) -> tables.Rows:
         """Return the table of quantities, under its header."""
@@ -97,26 +102,28 @@ class Findings:
 
     def fine_print(self) -> list[tuple[str, str]]:
         """Return the accuracy of every quantity, saying once what holds for them all."""
-        accuracies = {name: answer.contour.accuracy for name, answer in self.answers.items()}
-        accuracies.update({name: contour.accuracy for name, contour in self.quantities.items()})
+        accuracies = {name: contour.accuracy for name, contour in self.quantities.items()}
+        for name, answer in self.answers.items():
+            if answer.contour not in self.quantities.values():
+                accuracies[name] = answer.contour.accuracy
         owners: dict[tuple[str, str], list[str]] = {}
-        for name in dict.fromkeys([*self.quantities, *self.answers]):
-            for row in accuracies[name].rows():
+        for name, accuracy in accuracies.items():
+            for row in accuracy.rows():
                 owners.setdefault(row, []).append(name)
         headings = list(dict.fromkeys(heading for heading, _ in owners))
         return [
-            (heading, text if len(names) == len(accuracies) else f"{text} [{', '.join(names)}]")
+            (heading, text if len(names) == len(accuracies) else f"[{', '.join(names)}] {text}")
             for (heading, text), names in sorted(
                 owners.items(), key=lambda item: headings.index(item[0][0])
             )
         ]
 
     def draw(self, figure: "Figure") -> None:
-        """Draw the quantities or, where there are none, the first section."""
-        if self.quantities:
-            pictures.draw_each(figure, list(self.quantities.items()), self.confidence)
+        """Draw the `picture`, which by default is of the quantities."""
+        if self.picture:
+            self.picture(figure)
         else:
-            self.sections[0].drawing(figure)
+            pictures.draw_each(figure, list(self.quantities.items()), self.confidence)
 
     def text(self) -> str:
         """Return what the command prints."""

@@ -14,7 +14,7 @@ from possibly.present.findings import Drawing, Findings
 _CONFIDENCES = (*(k / 100 for k in (*range(50, 80, 5), *range(80, 100))), 0.995, 0.999)
 
 
-def page(findings: Findings) -> str:
+def page(findings: Findings) -> bytes:
     """Return the report. Every region that the slider can show is worked out here."""
     import jinja2
 
@@ -22,7 +22,7 @@ def page(findings: Findings) -> str:
     quantities = list(findings.quantities.items())[: pictures.MOST_PANELS]
     source = resources.files("possibly.present").joinpath("page.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    return environment.from_string(source).render(
+    text = environment.from_string(source).render(
         findings=findings,
         version=possibly.__version__,
         level=rounding.percent(findings.confidence),
@@ -31,6 +31,7 @@ def page(findings: Findings) -> str:
         panels=[_panel(name, contour, confidences) for name, contour in quantities],
         picture=_picture,
     )
+    return text.encode(errors="backslashreplace")
 
 
 def _picture(drawing: Drawing) -> str:

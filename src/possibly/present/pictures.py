@@ -27,10 +27,16 @@ def drawable(contour: Contour) -> bool:
     return not isinstance(contour, VectorContour) or contour.dimension == 2
 
 
+def check_panels(count: int) -> None:
+    if not 0 < count <= MOST_PANELS:
+        raise ValueError(
+            f"A picture holds 1 to {MOST_PANELS} quantities, got {count}. Choose some."
+        )
+
+
 def panels(figure: "Figure", count: int) -> list["Axes"]:
     """Size the figure for `count` panels, and return them."""
-    if count > MOST_PANELS:
-        raise ValueError(f"A picture holds {MOST_PANELS} quantities, got {count}. Choose some.")
+    check_panels(count)
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
     figure.set_size_inches((6.4, 3.8) if count == 1 else (3.9 * columns, 3.1 * rows))
