@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, overload
 
 import numpy as np
@@ -13,7 +14,7 @@ from possibly.credal.finite import FiniteCredal, Listed
 from possibly.credal.nested import on_line
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.events import Event, Region, VectorRegion, finite_event, line_event
-from possibly.measure.sets import LINE
+from possibly.measure.sets import LINE, LabelSet
 from possibly.numerics.arrays import Array, Mask, count, real_array
 from possibly.numerics.randomness import MAX_DRAWS, Rng, Streams
 from possibly.transforms.laws import is_law
@@ -79,18 +80,29 @@ def is_consistent(distribution: Any, p: Possibility, *, rng: Rng = 0) -> Consist
     else:
         laws = credal_of(distribution)
     if isinstance(laws, FiniteCredal):
-        if isinstance(contour, FiniteContour):
-            # A label that the contour lacks is impossible under it.
-            heights = dict.fromkeys(laws.labels, 0.0) | dict(contour.heights)
-            contour = FiniteContour(heights, contour.accuracy)
-        values = Possibility(contour).contour(list(laws.labels))
-        return _verdict(consistency.on_labels(laws, values, contour), contour)
+        return _on_labels(laws, p)
     if not isinstance(contour, FiniteContour | LineContour):
         raise TypeError(
             "The law is on the line but the contour is a vector's. Take its marginal()."
         )
     line = on_line(contour)
+    if line.integer and not laws.integer and (gap := consistency.between_integers(laws)):
+        return Consistency(*gap, 0.0)
     return _verdict(consistency.on_the_line(laws, line), line)
+
+
+def _on_labels(laws: FiniteCredal, p: Possibility) -> Consistency:
+    contour = contour_of(p, "p")
+    if isinstance(contour, FiniteContour):
+        # A label that the contour lacks is impossible under it.
+        heights = np.array([contour.heights.get(label, 0.0) for label in laws.labels])
+    else:
+        heights = p.contour(list(laws.labels))
+    level = consistency.on_labels(laws, heights, contour)
+    if level.excess <= 0 or isinstance(contour, VectorContour):
+        return _verdict(level, contour)
+    event = LabelSet(compress(laws.labels, heights <= level.alpha), laws.labels)
+    return Consistency(event, level.probability, level.alpha)
 
 
 def _draws(law: Any, rng: np.random.Generator, contour: Contour) -> Array:

@@ -1,6 +1,7 @@
 """P-boxes: all the laws whose cdf lies between two bounds."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from possibly.credal.terrain import Terrain
 from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.contour import Contour, LineContour
 from possibly.measure.sets import RealSet
-from possibly.numerics.arrays import FAR, Array, ArrayFunction
-from possibly.numerics.bisection import boundary
+from possibly.numerics.arrays import Array
 from possibly.transforms.orders import Order
 
 # Beyond this, the exact Kolmogorov quantile is slow and hardly smaller than Massart's bound.
@@ -98,28 +98,25 @@ class Box(ByIntervals):
     def transformed(self, order: Order) -> LineContour:
         if order not in (None, "symmetric") or self.integer:
             return super().transformed(order)
-        terrain = self.terrain(self.equal_tails, size=400)
+        terrain = self.terrain(self.equal_tails, 400, tabulated=True)
         return Transformed(self, terrain, _both_tails, transform_accuracy(self.accuracy, order))
+
+    @cached_property
+    def _tails(self) -> list[Terrain]:
+        """The two tails, negated, so that a quantile is the end of a sub-level set."""
+        negated = [lambda x: -self.below(x), lambda x: -self.above(x)]
+        return [self.terrain(tail, 400, tabulated=True) for tail in negated]
 
     def upper_expectation(self, terrain: Terrain | None, sign: float) -> float:
         def at(left: Array, right: Array) -> Array:
-            ends = self._quantile(self.below, left, -1), self._quantile(self.above, right, 1)
-            return extreme(terrain, sign, np.minimum(*ends), np.maximum(*ends))
+            lows = self._tails[0].sublevels(-left, to_the_float=False)[0]
+            highs = self._tails[1].sublevels(-right, to_the_float=False)[1]
+            ends = np.clip([lows.min(axis=1), highs.max(axis=1)], *self.support.hull)
+            return extreme(terrain, sign, *np.sort(ends, axis=0))
 
         # One end of each interval comes from 1 − u, which holds few digits of a small u.
-        return over_both_tails(lambda u: at(u, 1 - u), lambda u: at(1 - u, u), floor=1e-9)
-
-    def _quantile(self, tail: ArrayFunction, levels: Array, side: int) -> Array:
-        """Return the outermost point on one side at which its tail still reaches each level."""
-        low, high = self.support.hull
-        inner, outer = np.clip([low, high][::side], -FAR, FAR)
-        points = np.concatenate([[inner], self.marks[::side], [outer]])
-        falling = -np.minimum.accumulate(tail(points))
-        count = np.maximum(np.searchsorted(falling, -levels, side="right"), 1)
-        ends = points[count - 1], points[np.minimum(count, points.size - 1)]
-        end, _ = boundary(lambda x: tail(x) >= levels[:, None], *ends)
-        end = side * np.floor(side * end) if self.integer else end
-        return np.where(count == points.size, high if side > 0 else low, end)
+        halves = (lambda u: at(u, 1 - u), lambda u: at(1 - u, u))
+        return over_both_tails(*halves, floor=1e-7, tolerance=1e-8)
 
 
 def _both_tails(level: Array) -> Array:

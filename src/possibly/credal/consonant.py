@@ -3,7 +3,7 @@
 import numpy as np
 
 from possibly.credal.frames import Cells, Labels
-from possibly.credal.masses import Masses, check_size, pack
+from possibly.credal.masses import Masses, check_size, pack, words_for
 from possibly.measure.contour import FiniteContour, LineContour
 from possibly.measure.sets import LINE
 from possibly.numerics.arrays import Array
@@ -30,6 +30,6 @@ def consonant(contour: FiniteContour | LineContour, levels: int) -> Masses:
 
 def _on_labels(frame: Labels, heights: Array) -> Masses:
     steps = np.unique(heights[heights > 0])
-    check_size(steps.size, -(-frame.size // 64), "focal sets")
+    check_size(steps.size, words_for(frame.size), "focal sets")
     sets = np.array([pack(heights >= step) for step in steps])
     return Masses(frame, sets, np.diff(steps, prepend=0.0))

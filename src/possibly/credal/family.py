@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from possibly.credal.accuracy import stated
-from possibly.credal.line import ByIntervals, highest_of
+from possibly.credal.line import ByIntervals, highest_contour
 from possibly.credal.precise import Discrete, quantile_expectation
 from possibly.credal.terrain import Terrain, finite
 from possibly.measure.accuracy import Accuracy, Method
@@ -42,6 +42,8 @@ _TAILS = np.concatenate([np.geomspace(1e-13, 1e-3, 6), [0.01, 0.05, 0.15, 0.3, 0
 
 class Ranged(ByIntervals):
     """The members of `family`. A point of the unit cube picks the parameters that vary."""
+
+    has_atoms = False  # Or they are integers, which are always found exactly.
 
     def __init__(self, family: Any, ranges: Mapping[str, tuple[float, float]], name: str) -> None:
         self._family = family
@@ -163,7 +165,7 @@ class Ranged(ByIntervals):
     def _order(self) -> ArrayFunction:
         """Rank by the corners' contours and, between their modes, by nearness to the middle."""
         contours = [from_law(law) for law in self._laws]
-        envelope = highest_of([contour.values for contour in contours])
+        envelope = highest_contour(contours)
         tops = [contour.cut(1.0) for contour in contours]
         modes = [sum(top.hull) / 2 for top in tops]
         low, high = min(modes), max(modes)

@@ -38,8 +38,7 @@ class FiniteCredal(ABC):
     def transformed(self, order: Array) -> Array:
         """Return the upper probability of {order ≤ order(x)} at each label, counting ties."""
         walk = np.argsort(order)
-        slack = _TIE * np.abs(np.where(np.isfinite(order), order, 0.0))
-        last = np.searchsorted(order[walk], order + slack, side="right") - 1
+        last = np.searchsorted(order[walk], with_ties(order), side="right") - 1
         heights = np.maximum.accumulate(self.chain(walk))
         return np.asarray(heights[last] / heights[-1])
 
@@ -48,7 +47,8 @@ class FiniteCredal(ABC):
         if name is None:
             return self.ranking()
         numeric = all(isinstance(label, numbers.Real) for label in self.labels)
-        position = np.array(self.labels if numeric else range(len(self.labels)), dtype=float)
+        places = np.array(self.labels if numeric else range(len(self.labels)), dtype=float)
+        position = np.argsort(np.argsort(places)).astype(float)
         if name == "symmetric":
             return np.minimum(self.transformed(position), self.transformed(-position))
         return position if name == "cumulative" else -position
@@ -56,6 +56,11 @@ class FiniteCredal(ABC):
     def possible(self) -> Mask:
         """Return which labels some member gives probability to."""
         return self.ranking() > 0
+
+
+def with_ties(levels: Array) -> Array:
+    """Raise levels of an order enough to take in those that differ by rounding alone."""
+    return np.asarray(levels + _TIE * np.abs(np.where(np.isfinite(levels), levels, 0.0)))
 
 
 def weighted_sum(weights: Array, values: Array) -> float:

@@ -77,7 +77,7 @@ class Focal(LineCredal):
 def extreme(terrain: Terrain | None, sign: float, lows: Array, highs: Array) -> Array:
     """Return the largest of sign × f on each interval, where f is the terrain or else x."""
     if terrain is None:
-        return highs if sign > 0 else -lows
+        return np.where(lows <= highs, highs if sign > 0 else -lows, -np.inf)
     return terrain.supremum(lows, highs, sign)
 
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from possibly.credal.accuracy import stated, transform_accuracy
-from possibly.credal.terrain import Terrain, finite, grid_over
+from possibly.credal.finite import with_ties
+from possibly.credal.terrain import UNDERFLOW, Terrain, finite, grid_over
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import LineContour
 from possibly.measure.piecewise import Piecewise
@@ -19,10 +20,11 @@ from possibly.numerics.functions import on_arrays
 from possibly.numerics.tables import Table
 from possibly.transforms.orders import Order, user_order
 
-_TIE = 1e-12
+_REMOTE = 1e-11
+_FINE = 30_000  # At how many points a user's function is looked at.
 _PAIRS = 2**16  # How many (level, run) pairs are solved at a time.
-_TOLERANCE = 3e-10
-_LEAN = 1e-9  # Tabulated values are raised by this share, which covers the table's error.
+_TOLERANCE = 2e-9
+_LEAN = 5e-9  # Tabulated values are raised by this share, which covers the table's error.
 
 
 class LineCredal(ABC):
@@ -83,12 +85,12 @@ class LineCredal(ABC):
         return points if points.size else self.marks
 
     def terrain(
-        self, function: ArrayFunction, *, size: int = 4000, more: Array | None = None
+        self, function: ArrayFunction, size: int, *, more: Any = (), tabulated: bool = False
     ) -> Terrain:
-        """Survey a function over the support, looking also at `more` points."""
-        marks = self.marks if more is None else np.append(self.marks, more)
+        """Survey a function at about `size` points of the support, and around `more` points."""
+        marks = np.append(self.marks, more)
         grid = grid_over(marks, self.support.hull, size=size, integer=self.integer)
-        return Terrain(function, grid, integer=self.integer)
+        return Terrain(function, grid, integer=self.integer, tabulated=tabulated)
 
     def gamble(self, f: Callable[[Any], Any]) -> Terrain:
         """Survey a user's function whose expectation is wanted."""
@@ -107,24 +109,31 @@ class LineCredal(ABC):
                 values[gap] = raw(np.nextafter(x[gap], np.median(typical)))
             return values
 
-        grid = grid_over(self.marks, self.support.hull, size=30_000, integer=self.integer)
+        grid = grid_over(self.marks, self.support.hull, size=_FINE, integer=self.integer)
         return Terrain(function, grid[~np.isnan(function(grid))], integer=self.integer)
 
     def transformed(self, order: Order) -> LineContour:
         """Return π(x) = the upper probability of {order(X) ≤ order(x)} on the support."""
         if callable(order):
-            terrain = self.terrain(user_order(order, self.typical()), size=30_000)
+            terrain = self.terrain(user_order(order, self.typical()), _FINE)
         elif order is None:
-            terrain = self.terrain(self.default_order())
+            terrain = self.terrain(self.default_order(), 4000, tabulated=True)
         else:
             named = {"cumulative": np.positive, "survival": np.negative}
-            terrain = self.terrain(named.get(order, self.equal_tails), size=400)
+            terrain = self.terrain(
+                named.get(order, self.equal_tails), 400, tabulated=order == "symmetric"
+            )
         accuracy = transform_accuracy(self.accuracy_under(terrain), order)
-        return Transformed(self, terrain, self.law_of(terrain), accuracy)
+        upper = self.law_of(terrain)
+        if (self.stepped or self.integer) and order not in ("cumulative", "survival"):
+            return Transformed(self, terrain, lambda levels: upper(with_ties(levels)), accuracy)
+        return Transformed(self, terrain, upper, accuracy)
 
 
 class ByIntervals(LineCredal):
     """A kind that can bound any union of intervals, from which the rest follows."""
+
+    has_atoms = True
 
     @abstractmethod
     def upper(self, lows: Array, highs: Array) -> Array:
@@ -142,7 +151,7 @@ class ByIntervals(LineCredal):
 
 def _highest_law(terrain: Terrain, sources: Sequence[ByIntervals]) -> ArrayFunction:
     def upper(levels: Array) -> Array:
-        intervals = terrain.sublevels(levels)
+        intervals = terrain.sublevels(levels, to_the_float=any(s.has_atoms for s in sources))
         return reduce(np.maximum, (source.upper(*intervals) for source in sources))
 
     def law(levels: Array) -> Array:
@@ -153,6 +162,10 @@ def _highest_law(terrain: Terrain, sources: Sequence[ByIntervals]) -> ArrayFunct
     return law
 
 
+def _thinned(points: Array) -> Array:
+    return np.union1d(points[:: 1 + points.size // 200], points[-1:])
+
+
 class Transformed(Piecewise):
     """The transform of a set of laws by the order in `terrain`, whose law is at most `upper`."""
 
@@ -160,7 +173,7 @@ class Transformed(Piecewise):
         self, source: LineCredal, terrain: Terrain, upper: ArrayFunction, accuracy: Accuracy
     ) -> None:
         self._terrain, self._upper = terrain, upper
-        self._support, self._marks = source.support, source.marks
+        self._support, self._marks = source.support, _thinned(source.marks)
         self._smooth = not (source.stepped or source.integer)
         self.accuracy = replace(accuracy, error=accuracy.error + 2 * _LEAN * self._smooth)
         self.integer = source.integer
@@ -172,19 +185,17 @@ class Transformed(Piecewise):
             # The sets end on floats, and so fall short; the higher neighbour's set makes up for it.
             for side in (-np.inf, np.inf):
                 levels = np.maximum(levels, self._terrain(np.nextafter(x[inside], side)))
-        else:
-            levels = levels + _TIE * np.abs(np.where(np.isfinite(levels), levels, 0.0))
         heights = np.zeros(x.shape)
         heights[inside] = self._upper(levels)
-        return heights
+        return np.where(heights < 1000 * UNDERFLOW, 0.0, heights)
 
     @cached_property
     def _table(self) -> Table:
-        marks = self._marks[:: 1 + self._marks.size // 200]
-        turns = self._terrain.knots[
-            (marks[0] < self._terrain.knots) & (self._terrain.knots < marks[-1])
-        ]
-        return Table(self._direct, np.union1d(marks, turns), _TOLERANCE)
+        edges = self._marks
+        turns = self._terrain.knots
+        return Table(
+            self._direct, np.union1d(edges, np.clip(turns, edges[0], edges[-1])), _TOLERANCE
+        )
 
     def values(self, x: Array) -> Array:
         if not self._smooth or self._marks.size < 2:
@@ -195,8 +206,7 @@ class Transformed(Piecewise):
     def knots(self) -> Array:
         ends = finite(np.array(self._support.intervals))
         gaps = ends[:-1] / 2 + ends[1:] / 2
-        marks = self._marks[:: 1 + self._marks.size // 200]
-        points = finite(np.concatenate([self._terrain.knots, ends, gaps, marks]))
+        points = finite(np.concatenate([self._terrain.knots, ends, gaps, self._marks]))
         return np.unique(np.floor(points)) if self.integer else points
 
     def support(self) -> RealSet:
@@ -237,7 +247,23 @@ class Envelope(LineCredal):
 
     def default_order(self) -> ArrayFunction:
         """Rank by the highest of the members' own contours, so no region exceeds their union."""
-        return highest_of([member.transformed(None).values for member in self.members])
+        return highest_contour([member.transformed(None) for member in self.members])
+
+
+def highest_contour(contours: Sequence[LineContour]) -> ArrayFunction:
+    """Return the pointwise maximum. Far tails are slow, so they are read only where all are low."""
+    bulks = [np.ravel(contour.hulls(np.array([_REMOTE]))) for contour in contours]
+
+    def highest(x: Array) -> Array:
+        best = np.zeros(x.shape)
+        for contour, (low, high) in zip(contours, bulks, strict=True):
+            near = (low <= x) & (x <= high)
+            best[near] = np.maximum(best[near], contour.values(x[near]))
+        if (far := best < _REMOTE).any():
+            best[far] = highest_of([contour.values for contour in contours])(x[far])
+        return best
+
+    return highest
 
 
 def highest_of(functions: Sequence[ArrayFunction]) -> ArrayFunction:

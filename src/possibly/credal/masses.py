@@ -16,10 +16,14 @@ MAX_WORDS = 2**26
 _BLOCK = 2**22
 
 
+def words_for(size: int) -> int:
+    return max(1, -(-size // 64))
+
+
 def pack(masks: Mask) -> Bits:
     """Return subsets, given by masks on the last axis, as 64-bit words."""
     size = masks.shape[-1]
-    padded = np.zeros((*masks.shape[:-1], -(-size // 64) * 64), dtype=bool)
+    padded = np.zeros((*masks.shape[:-1], 64 * words_for(size)), dtype=bool)
     padded[..., :size] = masks
     return np.packbits(padded, axis=-1, bitorder="little").view("<u8")
 
@@ -75,7 +79,7 @@ class Masses:
 
     @classmethod
     def of(cls, frame: Frame, events: Iterable[Any], masses: Array) -> Self:
-        check_size(masses.size, -(-frame.size // 64), "focal sets")
+        check_size(masses.size, words_for(frame.size), "focal sets")
         return cls.tidy(frame, np.array([pack(frame.meeting(event)) for event in events]), masses)
 
     def blocks(self, width: int = 0) -> Iterator[tuple[Mask, Array]]:
@@ -96,7 +100,7 @@ class Masses:
         positions = self.frame.positions(frame)  # type: ignore[arg-type]
         if np.array_equal(positions, np.arange(self.frame.size)):
             return Masses(frame, self.sets, self.masses)
-        check_size(self.masses.size, -(-frame.size // 64), "focal sets")
+        check_size(self.masses.size, words_for(frame.size), "focal sets")
         rows = [
             pack(masks.take(positions, axis=1) & (positions >= 0))
             for masks, _ in self.blocks(frame.size)

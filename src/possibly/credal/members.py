@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from possibly.credal.nested import Nested
+from possibly.credal.terrain import finite
 from possibly.measure.contour import FiniteContour, LineContour, VectorContour
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import FAR, Array
@@ -21,10 +22,9 @@ def highest_point(contour: LineContour, event: RealSet) -> float | None:
         if not part:
             continue
         lows, highs = np.array(part.intervals).T
-        lows = np.where(
-            np.isinf(lows), np.where(np.isinf(highs), 0.0, highs - 1 - np.abs(highs)), lows
-        )
-        highs = np.where(np.isinf(highs), lows + 1 + np.abs(lows), highs)
+        # An unbounded piece is ended a little beyond the finite ends.
+        reach = 1 + 2 * np.abs(finite(np.append(lows, highs))).max()
+        lows, highs = np.maximum(lows, -reach), np.minimum(highs, reach)
         near = [
             lows / 2 + highs / 2,
             lows,

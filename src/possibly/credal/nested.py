@@ -8,9 +8,9 @@ from possibly.credal.finite import weighted_sum
 from possibly.credal.focal import extreme
 from possibly.credal.line import ByIntervals
 from possibly.credal.quadrature import integral
-from possibly.credal.terrain import Terrain, beside, corners, grid_over, outline
+from possibly.credal.terrain import UNDERFLOW, Terrain, beside, corners, grid_over, outline
 from possibly.measure.contour import FiniteContour, LineContour
-from possibly.measure.piecewise import Steps
+from possibly.measure.piecewise import Piecewise, Steps
 from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.transforms.orders import Order
 
@@ -47,12 +47,14 @@ class Nested(ByIntervals):
     def _depths(self) -> Terrain:
         """−π, whose sub-level sets are the cuts."""
         grid = grid_over(landmarks(self.contour), self.support.hull, size=0, integer=self.integer)
-        return Terrain(lambda x: -self.contour.values(x), grid, integer=self.integer)
+        return Terrain(
+            lambda x: -self.contour.values(x), grid, integer=self.integer, tabulated=True
+        )
 
     def cuts(self, alphas: Array) -> tuple[Array, Array]:
         """Return the cut at each level, as a row of closed intervals that may touch or be empty."""
         top = -self._depths.seen.min()
-        lows, highs = self._depths.sublevels(-np.minimum(alphas, top))
+        lows, highs = self._depths.sublevels(-np.minimum(alphas, top), to_the_float=self.stepped)
         low, high = self.support.hull
         return np.maximum(lows, low), np.minimum(highs, high)
 
@@ -69,14 +71,16 @@ class Nested(ByIntervals):
 
     def upper_expectation(self, terrain: Terrain | None, sign: float) -> float:
         def highest(alphas: Array) -> Array:
-            if terrain is None:
+            if terrain is None and (self.stepped or not isinstance(self.contour, Piecewise)):
                 return extreme(None, sign, *self.contour.hulls(alphas))
             blocks = np.array_split(alphas, 1 + alphas.size * self._depths.knots.size // 2**18)
-            rows = [terrain.supremum(*self.cuts(block), sign).max(axis=1) for block in blocks]
-            return np.concatenate(rows)
+            return np.concatenate(
+                [extreme(terrain, sign, *self.cuts(b)).max(axis=1) for b in blocks]
+            )
 
         steps = self.contour.step_heights()
         if steps is None:
             return integral(highest)
-        steps = steps[steps > 0]
-        return weighted_sum(np.diff(steps, prepend=0.0), highest(steps))
+        steps = steps[steps > UNDERFLOW]
+        drops = np.diff(steps, prepend=0.0)
+        return weighted_sum(drops, highest(steps - drops / 2))

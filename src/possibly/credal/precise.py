@@ -30,11 +30,13 @@ def quantile_expectation(
     ppf: ArrayFunction, isf: ArrayFunction, terrain: Terrain | None, sign: float
 ) -> float:
     """Return E[sign × f(X)] from the quantile functions of X."""
-    f = terrain or np.positive
+    f = terrain.exact if terrain else np.positive
     return over_both_tails(lambda u: sign * f(ppf(u)), lambda u: sign * f(isf(u)), floor=1e-100)
 
 
 class Continuous(ByIntervals):
+    has_atoms = False
+
     def __init__(self, law: Law) -> None:
         self._law, self._tails = law, Tails(law)
         self.accuracy = stated(law.name)

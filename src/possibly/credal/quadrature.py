@@ -34,10 +34,12 @@ def integral(
         if broken < _RESOLVED:
             return _unbounded(function, values[unusable[0]], depths[unusable], top, floor)
         depths, values = depths[depths < broken - 12], values[depths < broken - 12]
-    rest = _beyond(depths[-2:], values[-2:] * np.exp(-depths[-2:]), values * np.exp(-depths))
+    terms = values * np.exp(-depths)
+    used = np.flatnonzero(np.abs(terms) >= 0.01 * tolerance * np.abs(terms).max())[-1] + 2
+    rest = _beyond(depths[-2:], terms[-2:]) if used > terms.size and terms.any() else 0.0
     if np.isinf(rest):
         return rest
-    body = _adaptive(lambda t: function(top * np.exp(-t)) * np.exp(-t), depths, tolerance)
+    body = _adaptive(lambda t: function(top * np.exp(-t)) * np.exp(-t), depths[:used], tolerance)
     return top * (body + rest)
 
 
@@ -54,10 +56,8 @@ def _unbounded(
     return float(np.sign(first) * np.inf)
 
 
-def _beyond(depths: Array, last: Array, terms: Array) -> float:
+def _beyond(depths: Array, last: Array) -> float:
     """Continue the decay of the last two terms to infinite depth."""
-    if abs(last[1]) <= 1e-16 * np.abs(terms).max():
-        return 0.0
     if last[0] * last[1] <= 0:
         return float(last[1])
     decay = np.log(last[0] / last[1]) / (depths[1] - depths[0])
@@ -88,7 +88,7 @@ def _adaptive(function: ArrayFunction, edges: Array, tolerance: float) -> float:
     return float(total + coarse.sum())
 
 
-def over_both_tails(left: ArrayFunction, right: ArrayFunction, floor: float = 0.0) -> float:
+def over_both_tails(left: ArrayFunction, right: ArrayFunction, **options: float) -> float:
     """Return the upper expectation from the quantiles of both halves; ∞ − ∞ counts as ∞."""
-    halves = [integral(half, top=0.5, floor=floor) for half in (left, right)]
+    halves = [integral(half, top=0.5, **options) for half in (left, right)]
     return np.inf if np.inf in halves else sum(halves)

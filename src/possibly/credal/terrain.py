@@ -11,8 +11,9 @@ from possibly.numerics.bisection import boundary
 from possibly.numerics.grids import ladder, subdivided
 from possibly.numerics.landscape import Landscape
 
-_LEVELS = np.concatenate([np.geomspace(1e-300, 1e-16, 8), np.geomspace(1e-12, 0.02, 12)])
-_LEVELS = np.append(_LEVELS, np.linspace(0.05, 1, 20))
+UNDERFLOW = 1e-280  # Probabilities below this are losing their digits, and count as 0.
+_TABLE_ERROR = 3e-8
+_LEVELS = np.append(np.geomspace(1e-12, 0.02, 12), np.linspace(0.05, 1, 20))
 
 
 def finite(points: Array) -> Array:
@@ -32,7 +33,7 @@ def corners(contour: LineContour) -> Array:
         return finite(contour.edges)
     if isinstance(contour, Piecewise):
         return finite(np.append(contour.knots(), contour.support().intervals))
-    cuts = [contour.cut(alpha).intervals for alpha in [0.0, *_LEVELS[12::3].tolist(), 1.0]]
+    cuts = [contour.cut(alpha).intervals for alpha in [0.0, *_LEVELS[::3].tolist(), 1.0]]
     return finite(np.array([pair for cut in cuts for pair in cut]))
 
 
@@ -68,40 +69,95 @@ def range_max(values: Array, first: Indices, stop: Indices) -> Array:
     return best
 
 
+def _flushed(function: ArrayFunction) -> ArrayFunction:
+    def flushed(x: Array) -> Array:
+        values = function(x)
+        return np.where(np.abs(values) < UNDERFLOW, 0.0, values)
+
+    return flushed
+
+
 class Terrain:
     """A function, with the turning points that a `grid` shows. Beyond the grid it stays level.
 
     Intervals are closed, in arrays of lows and highs; one whose low is above its high is empty.
+    A `tabulated` function, such as a contour, has errors that are not to be taken for turns.
     """
 
-    def __init__(self, function: ArrayFunction, grid: Array, *, integer: bool = False) -> None:
-        self._land = Landscape(function, grid, integer=integer)
+    def __init__(
+        self,
+        function: ArrayFunction,
+        grid: Array,
+        *,
+        integer: bool = False,
+        tabulated: bool = False,
+    ) -> None:
+        if tabulated:
+            function = _flushed(function)
+            values = function(grid)
+            steps = np.abs(np.diff(values[:-1]))
+            noise = (steps > 0) & (steps < _TABLE_ERROR * np.abs(values[1:-1]))
+            grid = grid[~np.pad(noise, 1)]
+        self._function, self._land = function, Landscape(function, grid, integer=integer)
         self.integer, self.knots, self.seen = integer, self._land.knots, self._land.y
         self._at_knots = self.seen[np.searchsorted(self._land.x, self.knots)]
 
+    def _place(self, x: Array) -> Array:
+        return np.clip(np.floor(x) if self.integer else x, self.knots[0], self.knots[-1])
+
+    def exact(self, x: Array) -> Array:
+        """Return the function's own values."""
+        return self._function(self._place(x).ravel()).reshape(x.shape)
+
     def __call__(self, x: Array) -> Array:
-        x = np.clip(np.floor(x) if self.integer else x, self.knots[0], self.knots[-1])
-        # A turning point has the height that was found for it, which noise cannot change.
+        """Return its values with the noise taken out of flat stretches and turning points."""
+        x = self._place(x)
         nearest = np.searchsorted(self.knots, x)
         return np.where(self.knots[nearest] == x, self._at_knots[nearest], self._land(x))
 
     def highest(self, lows: Array, highs: Array, sign: float = 1.0) -> Array:
         """Return the largest value of sign × the function on each interval."""
-        inner = np.searchsorted(self.knots, lows), np.searchsorted(self.knots, highs, side="right")
-        at_ends = np.maximum(sign * self(lows), sign * self(highs))
-        best = np.maximum(at_ends, range_max(sign * self._at_knots, *inner))
-        return np.where(lows <= highs, best, -np.inf)
+        turns = np.maximum(sign * self._at_knots, sign * self._exact_at_knots)
+        best = self._at_turns(turns, lows, highs)
+        present = lows <= highs
+        for ends in (lows, highs):
+            best[present] = np.maximum(best[present], sign * self.exact(ends[present]))
+        return best
 
     def supremum(self, lows: Array, highs: Array, sign: float) -> Array:
-        """Return `highest`, or ∞ on an unbounded interval along which the function still grows."""
+        """Return `highest`, or ∞ on an interval that holds a pole or along which it still grows."""
         best = self.highest(lows, highs, sign)
+        poles = np.where(self._poles == sign, np.inf, -np.inf)
+        best = np.maximum(best, self._at_turns(poles, lows, highs))
         for side, unbounded in [(-1, lows == -np.inf), (1, highs == np.inf)]:
             if unbounded.any():
                 far, furthest = sign * self(side * np.array([np.sqrt(FAR), FAR]))
                 highest = (sign * self.seen[side * self._land.x >= np.sqrt(FAR)]).max(initial=far)
-                if furthest >= highest and furthest > 1.01 * abs(far):
+                if furthest >= highest and furthest / 1.01 > abs(far):
                     best[unbounded & (lows <= highs)] = np.inf
         return best
+
+    def _at_turns(self, values: Array, lows: Array, highs: Array) -> Array:
+        first, stop = np.searchsorted(self.knots, lows), np.searchsorted(self.knots, highs, "right")
+        return range_max(values, first, stop)
+
+    @cached_property
+    def _exact_at_knots(self) -> Array:
+        return self.exact(self.knots)
+
+    @cached_property
+    def _poles(self) -> Array:
+        """+1 or −1 at the knots towards which the function grows without slowing, and else 0."""
+        signs = np.zeros(self.knots.size)
+        x, at = self._land.x, np.searchsorted(self._land.x, self.knots)
+        gaps = x[np.minimum(at + 4, x.size - 1)] - x[np.maximum(at - 4, 0)]
+        for side in () if self.integer else (-1, 1):
+            near, middle, far = self.exact(self.knots + side * np.outer([1e-9, 1e-6, 1e-3], gaps))
+            with np.errstate(all="ignore"):
+                pole = ((near - middle) / (middle - far) > 0.9) & (np.abs(middle / far) > 1.01)
+                pole &= (self._at_knots - near) * (near - middle) >= 0
+                signs[pole] = np.sign(near - middle)[pole]
+        return signs
 
     @cached_property
     def _walls(self) -> tuple[Array, Array]:
@@ -109,19 +165,25 @@ class Terrain:
         inner = self.knots[1:-1]
         return np.append(-np.inf, inner + self.integer), np.append(inner, np.inf)
 
-    def sublevels(self, levels: Array) -> tuple[Array, Array]:
-        """Return {function ≤ level}, with a row for each level and an interval for each run."""
+    def sublevels(self, levels: Array, *, to_the_float: bool = True) -> tuple[Array, Array]:
+        """Return {function ≤ level}, with a row for each level and an interval for each run.
+
+        Ends are found `to_the_float` where an atom may sit on one, and else to rounding error.
+        """
         runs = self._land.runs
         counts = np.array([np.searchsorted(run.y, levels, side="right") for run in runs]).T
         sizes = np.array([run.x.size for run in runs])
         lows, highs = (np.where(counts > 0, wall, np.nan) for wall in self._walls)
         row, column = np.nonzero((counts > 0) & (counts < sizes))
         if row.size:
-            seen = np.concatenate([run.x for run in runs])
-            above = (np.cumsum(sizes) - sizes)[column] + counts[row, column]
-            inside, outside = seen[above - 1], seen[above]
-            end, _ = boundary(lambda x: self(x) <= levels[row, None], inside, outside)
-            end, rising = np.floor(end) if self.integer else end, inside < outside
+            pair = ((np.cumsum(sizes) - sizes)[column] + counts[row, column])[:, None] + [-1, 0]
+            brackets = np.concatenate([run.x for run in runs])[pair]
+            if to_the_float and not self.integer:
+                end, _ = boundary(lambda x: self(x) <= levels[row, None], *brackets.T)
+            else:
+                heights = np.concatenate([run.y for run in runs])[pair]
+                end, _ = self._land.crossings(brackets, heights, levels[row])
+            rising = brackets[:, 0] < brackets[:, 1]
             highs[row[rising], column[rising]] = end[rising]
             lows[row[~rising], column[~rising]] = end[~rising]
         return np.where(counts > 0, lows, np.inf), np.where(counts > 0, highs, -np.inf)
