@@ -54,8 +54,8 @@ def plot(
         raise ValueError("plot needs at least one result and, if labels are given, one for each.")
     first, alone = results[0], len(results) == 1
     if alone and ax is None and _needs_grid(first):
-        named = list(_quantities(first).items())
-        return pictures.draw_each(_new_figure(), named, confidence)[0]
+        quantities = list(_quantities(first).items())
+        return pictures.draw_each(_new_figure(), quantities, confidence)[0]
     if alone and isinstance(first, Mapping):
         labels, results = list(map(str, first)), tuple(first.values())
 

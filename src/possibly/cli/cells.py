@@ -15,14 +15,14 @@ YES_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-", ".", "?"})
 
 _PLAIN = str.maketrans("−–．，\xa0\u202f\u2009'’", "--.,     ")
+_OTHER = {".": ",", ",": "."}
 _PATTERNS = {
     mark: re.compile(
         rf"[+-]?(?=[{mark}]?\d)([1-9]\d{{0,2}}([ {group}])\d{{3}}(\2\d{{3}})*|\d*)"
         rf"([{mark}]\d*)?([eE][+-]?\d+)?"
     )
-    for mark, group in [".,", ",."]
+    for mark, group in _OTHER.items()
 }
-_OTHER = {".": ",", ",": "."}
 
 
 class CellError(ValueError):
@@ -45,6 +45,10 @@ def readings(cell: str) -> dict[str, float]:
 
 def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in MISSING
+
+
+def is_truth(cell: str) -> bool:
+    return cell.strip().lower() in YES_NO
 
 
 def missing(index: int, cell: str) -> CellError:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from possibly.cli.cells import is_missing, readings
+from possibly.cli.cells import is_missing, is_truth, readings
 from possibly.cli.names import listing, matches, quoted
 from possibly.cli.sheets import Reading, Row, Sheet, read_sheets
 
@@ -79,7 +79,8 @@ def _unnamed(rows: list[tuple[int, Row]]) -> tuple[int, Row] | None:
     found = None
     for number, row in rows:
         filled = [cell for cell in row if not is_missing(cell)]
-        numeric = sum(bool(readings(cell)) for cell in filled)
+        # Yes and no may head the columns of a two-by-two table, but below a header they are data.
+        numeric = sum(bool(readings(cell) or (found and is_truth(cell))) for cell in filled)
         if filled and not numeric:
             if not found or _follows_title(row, found[1]):
                 found = number, row

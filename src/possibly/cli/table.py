@@ -1,6 +1,5 @@
 """Finding the requested columns in a sheet, and accounting for every row."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,10 +11,9 @@ from possibly.cli import cells
 from possibly.cli.header import Located, is_remark, locate
 from possibly.cli.names import matches, quoted
 from possibly.cli.sheets import Reading, Row
+from possibly.cli.totals import ends_in_sums, labelled_totals
 from possibly.numerics.arrays import Array
 
-_TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|totale|totaal|gesamt|summe|sum)\W*", re.IGNORECASE)
-_SUMMARY = re.compile(r"\W*(mean|average|median)\W*", re.IGNORECASE)
 _SAMPLE = 1000
 
 
@@ -144,7 +142,7 @@ class Table:
 
     def _is_numeric(self, place: int) -> bool:
         filled = [row[place] for row in self._sample if not cells.is_missing(row[place])][:100]
-        numeric = sum(bool(cells.readings(c)) or c.strip().lower() in cells.YES_NO for c in filled)
+        numeric = sum(bool(cells.readings(c)) or cells.is_truth(c) for c in filled)
         return 2 * numeric >= len(filled) > 0
 
     def _numeric_names(self) -> list[str]:
@@ -171,7 +169,7 @@ class Table:
         self._rows = whole
 
     def _read(self, column: list[str]) -> Array:
-        if all(cell.strip().lower() in cells.YES_NO for cell in column):
+        if all(map(cells.is_truth, column)):
             return np.array([cells.YES_NO[cell.strip().lower()] for cell in column])
         if self._reading.decimal:
             return cells.read_numbers(column, cells.MARKS[self._reading.decimal], stated=True)
@@ -186,16 +184,8 @@ class Table:
 
     def _refuse_totals(self) -> None:
         numbers, rows = list(self._rows), list(self._rows.values())
-        suspects = {}
-        labels = {row[0] for row in rows} if rows[0][0][:1].isalpha() else set()
-        for label in filter(_TOTAL.fullmatch, labels):
-            suspects[next(i for i, row in enumerate(rows) if row[0] == label)] = 0
-        for index in range(max(len(rows) - 3, 1), len(rows)):
-            for place, cell in enumerate(rows[index]):
-                named = _TOTAL.fullmatch(cell) or _SUMMARY.fullmatch(cell)
-                if named and all(row[place] != cell for row in rows[:index]):
-                    suspects[index] = place
-        if len(rows) > 3 and self._last_row_is_a_sum():
+        suspects = labelled_totals(rows)
+        if ends_in_sums([self.numbers(name) for name in self.names if self.is_numeric(name)]):
             suspects.setdefault(len(rows) - 1, self._places[self.names[0]])
         for index, place in sorted(suspects.items()):
             if numbers[index] not in self._reading.keep_row:
@@ -206,10 +196,3 @@ class Table:
                     f"Leave it out with --skip-row {numbers[index]}, or use it as data with "
                     f"--keep-row {numbers[index]}.",
                 )
-
-    def _last_row_is_a_sum(self) -> bool:
-        for name in filter(self.is_numeric, self.names):
-            values = self.numbers(name)
-            if np.count_nonzero(values) > 3 and np.isclose(values[:-1].sum(), values[-1], 1e-4, 0):
-                return True
-        return False

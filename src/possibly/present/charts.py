@@ -27,8 +27,8 @@ def draw_bands(ax: "Axes", named: Sequence[tuple[str, LineCredal]]) -> None:
         step, look = "post" if credal.stepped or credal.integer else None, style.line(index)
         for bound in (lower, upper):
             ax.plot(x, bound, drawstyle="steps-post" if step else "default", **look)
-        fill = {"color": look["color"], "alpha": 0.15, "linewidth": 0}
-        entries.append((ax.fill_between(x, lower, upper, step=step, **fill), name))
+        fill = {"color": look["color"], "alpha": 0.15, "linewidth": 0, "step": step}
+        entries.append((ax.fill_between(x, lower, upper, **fill), name))
     ax.set(xlim=(low, high), ylim=(-0.02, 1.02))
     style.label(ax, "value", "bounds on P(X ≤ value)")
     style.legend(ax, entries)
@@ -37,7 +37,7 @@ def draw_bands(ax: "Axes", named: Sequence[tuple[str, LineCredal]]) -> None:
 def _window(credal: LineCredal) -> tuple[float, float]:
     lower, upper = credal.cdf(credal.marks)
     first = np.argmax(upper >= 0.005)
-    last = -1 - np.argmax(lower[::-1] <= 0.995)
+    last = -1 - int(np.argmax(lower[::-1] <= 0.995))
     low, high = credal.marks[first], credal.marks[min(last + 1, -1) if credal.stepped else last]
     margin = 0.08 * (abs(high - low) or abs(low) or 1.0)
     return min(low, high) - margin, max(low, high) + margin
@@ -59,7 +59,7 @@ def draw_calibration(ax: "Axes", audit: Coverage) -> None:
     style.label(
         ax, f"nominal confidence for {audit.quantity} (%)", "real coverage − nominal (points)"
     )
-    style.legend(ax, [*entries, (band, "± 2 standard errors; below this is too little")])
+    style.legend(ax, [*entries, (band, "± 2 standard errors")])
 
 
 def draw_ranking(ax: "Axes", shares: Mapping[str, float], output: str) -> None:

@@ -25,7 +25,7 @@ class Curve(NamedTuple):
 
 def finite_ends(members: RealSet) -> Array:
     ends = np.array(members.intervals, dtype=float).ravel()
-    return ends[np.isfinite(ends)]
+    return np.asarray(ends[np.isfinite(ends)])
 
 
 def many_cuts(contour: LineContour, levels: Array) -> list[RealSet]:

@@ -59,16 +59,9 @@ def _covered(edges: Array, members: RealSet) -> Array:
     return cells
 
 
-def _by_values(contour: Piecewise) -> tuple[Array, Array]:
-    """Find where each monotone stretch crosses each level, and take the top of every cell."""
-
-    def at(x: Array) -> Array:
-        points = np.clip(x, -FAR, FAR).ravel()
-        return contour.values(np.floor(points) if contour.integer else points).reshape(x.shape)
-
-    levels = _levels()
-    knots = np.concatenate([[-FAR], contour.knots(), [FAR]])
-    heights = at(knots)
+def _crossings(contour: Piecewise) -> Array:
+    """Return where each monotone stretch crosses each level, and where the support ends."""
+    levels, at, (knots, heights) = _levels(), contour._at, contour._ladder
     stairs = np.searchsorted(levels, heights)
     counts = np.abs(np.diff(stairs))
     stretch = np.repeat(np.arange(counts.size), counts)
@@ -78,9 +71,19 @@ def _by_values(contour: Piecewise) -> tuple[Array, Array]:
     last, _ = boundary(
         lambda x: at(x) > crossed[:, None], knots[stretch + rising], knots[stretch + ~rising]
     )
+    if not contour.integer and (central := last[crossed >= 0.05]).size:
+        # Rounding can make π flicker beside a jump, so the edge goes a little further out.
+        margin = np.minimum(256 * np.spacing(np.abs(last)), 1e-9 * np.ptp(central))
+        moved = np.clip(last + np.where(rising, -margin, margin), *knots[[stretch, stretch + 1]])
+        last = np.where(np.isin(last, knots), last, moved)
     edges = np.concatenate([last, finite_ends(contour.support())])
-    edges = np.unique(np.floor(edges) if contour.integer else edges)
+    return np.unique(np.floor(edges) if contour.integer else edges)
 
+
+def _by_values(contour: Piecewise) -> tuple[Array, Array]:
+    """Give each cell the top of π there, which is at one of its ends or at a knot."""
+    levels, at, (knots, heights) = _levels(), contour._at, contour._ladder
+    edges = _crossings(contour)
     walls = np.concatenate([[-FAR], edges, [FAR]])
     if contour.integer:
         low, high = walls[:-1] + 1, walls[1:] - 1
@@ -89,8 +92,8 @@ def _by_values(contour: Piecewise) -> tuple[Array, Array]:
     between = np.maximum(at(low), at(high))
     inner = ~np.isin(knots, edges)
     np.maximum.at(between, np.searchsorted(edges, knots[inner]), heights[inner])
-    # A stretch with no point in it must not stand above either of its edges.
-    between = np.where(low > high, np.minimum(at(low), at(high)), between)
+    # A stretch with no integer in it must not stand above either of its edges.
+    between = np.where((low > high) & contour.integer, np.minimum(at(low), at(high)), between)
     cells = np.empty(2 * edges.size + 1)
     cells[::2], cells[1::2] = between, at(edges)
     stair = levels[np.searchsorted(levels, cells)]

@@ -19,7 +19,8 @@ Named = Sequence[tuple[str, Contour]]
 
 MOST_PANELS = 36
 _MOST_BARS = 40
-_PLANE_POINTS = 101
+_THINNEST_BAND = 0.006
+_PLANE_POINTS = 151
 _PLANE_LEVELS = (0.2, 0.5, 0.8)
 
 
@@ -83,9 +84,12 @@ _Drawn = tuple[list[Any], dict[str, Any]]
 
 
 def _lines(ax: "Axes", contours: list[LineContour], alpha: float | None) -> _Drawn:
+    from matplotlib.lines import Line2D
+
     windows = np.array([curves.window(contour, alpha or 0.01) for contour in contours])
     low, high = windows[:, 0].min(), windows[:, 1].max()
-    handles, marks = [], {}
+    handles = []
+    marks: dict[str, Any] = {}
     for index, contour in enumerate(contours):
         x, y, kind = curves.curve(contour, low, high)
         look, step = style.line(index), "post" if kind == "steps" else None
@@ -97,29 +101,34 @@ def _lines(ax: "Axes", contours: list[LineContour], alpha: float | None) -> _Dra
         else:
             handles += ax.plot(x, y, drawstyle="steps-post" if step else "default", **look)
         errors = 2 * contour.standard_errors(y)
-        if errors.any():
+        if errors.max(initial=0.0) > _THINNEST_BAND:
             band = np.clip([y - errors, y + errors], 0, 1)
             marks["± 2 standard errors"] = ax.fill_between(x, *band, alpha=0.25, **fill)
         if alpha is not None:
-            ends = np.clip(np.array(contour.cut(alpha, strict=True).intervals), low, high)
-            marks["{} region"] = _mark_region(ax, ends.reshape(-1, 2), index)
+            ends = np.reshape(contour.cut(alpha, strict=True).intervals, (-1, 2))
+            _mark_region(ax, ends, (low, high), index)
+            for piece in np.clip(ends, low, high)[: _MOST_BARS * (len(contours) == 1)]:
+                ax.axvspan(*piece, color=look["color"], alpha=0.07, linewidth=0)
     if alpha is not None:
         ax.axhline(alpha, color=style.GREY, linewidth=0.8, linestyle=":")
+        colour = style.colour(0) if len(contours) == 1 else style.GREY
+        marks = {"{} region": Line2D([], [], color=colour, linewidth=4), **marks}
     ax.set(xlim=(low, high), ylim=(-0.015 - 0.035 * len(contours) * (alpha is not None), 1.04))
     ax.locator_params(axis="x", nbins=6)
     ax.ticklabel_format(axis="x", scilimits=(-3, 5))
-    return handles, dict(reversed(marks.items()))
+    return handles, marks
 
 
-def _mark_region(ax: "Axes", ends: Array, index: int) -> Any:
-    """Draw a region as bars below the curves; a single point still shows."""
-    x = np.column_stack([ends, np.full(len(ends), np.nan)]).ravel()
-    y = np.full(x.size, -0.025 - 0.035 * index)
-    look = {"color": style.colour(index), "solid_capstyle": "butt"}
-    ax.plot(x, y, "|", markersize=8, color=look["color"])
-    for low, high in ends if index == 0 and len(ends) <= _MOST_BARS else []:
-        ax.axvspan(low, high, color=look["color"], alpha=0.07, linewidth=0)
-    return ax.plot(x, y, linewidth=4, **look)[0]
+def _mark_region(ax: "Axes", ends: Array, window: tuple[float, float], index: int) -> None:
+    """Draw a region as bars below the curves, with an arrow where it goes on without end."""
+    y, colour = -0.025 - 0.035 * index, style.colour(index)
+    shown = np.clip(ends, *window)
+    ax.hlines(np.full(len(ends), y), *shown.T, color=colour, linewidth=4)
+    kinds = {"|": np.isfinite(ends), "<": np.isneginf(ends), ">": np.isposinf(ends)}
+    for marker, chosen in kinds.items():
+        if chosen.any():
+            heights = np.full(chosen.sum(), y)
+            ax.scatter(shown[chosen], heights, 64, colour, marker=marker, clip_on=False, zorder=3)
 
 
 def _bars(ax: "Axes", contours: list[FiniteContour], alpha: float | None) -> _Drawn:
@@ -133,8 +142,8 @@ def _bars(ax: "Axes", contours: list[FiniteContour], alpha: float | None) -> _Dr
     for index, contour in enumerate(contours):
         heights = [contour.heights.get(label, 0.0) for label in labels]
         centres = rows + thickness * (index - (len(contours) - 1) / 2)
-        look = {"color": style.colour(index), "edgecolor": style.colour(index)}
-        bars = ax.barh(centres, heights, thickness, **look)
+        colour = style.colour(index)
+        bars = ax.barh(centres, heights, thickness, color=colour, edgecolor=colour)
         handles.append(max(bars, key=lambda bar: bar.get_width()))
         for bar, height in zip(bars, heights, strict=True):
             bar.set_fill(alpha is None or height > alpha)
@@ -156,12 +165,11 @@ def _planes(ax: "Axes", contours: list[VectorContour], alpha: float | None) -> _
 
     if not all(map(drawable, contours)):
         raise TypeError("Only two coordinates fit on one pair of axes. Choose with marginal().")
-    handles, marks, boxes = [], {}, []
+    handles, boxes = [], []
+    marks: dict[str, Any] = {}
     for index, contour in enumerate(contours):
         boxes.append(_plane_window(contour, alpha or 0.01))
-        x, y = np.linspace(*boxes[-1], _PLANE_POINTS).T
-        points = np.stack(np.meshgrid(x, y), axis=-1)
-        heights = contour.values(points.reshape(-1, 2)).reshape(points.shape[:2])
+        x, y, heights = _on_grid(contour, boxes[-1])
         look = style.line(index)
         colours = [look["color"]]
         levels = sorted({alpha or 0.05, *(_PLANE_LEVELS if len(contours) == 1 else [0.5])})
@@ -184,4 +192,15 @@ def _plane_window(contour: VectorContour, alpha: float) -> Array:
     known = np.where(np.isfinite(reach), reach, 0.0).max(axis=0)
     scale = np.where(known > 0, known, np.where(peak != 0, np.abs(peak), 1.0))
     reach = np.where(np.isfinite(reach), reach, 2 * scale) + 0.08 * scale
-    return np.array([peak - reach[0], peak + reach[1]])
+    # The contour's own box may be far larger than the region, so close in on what a grid finds.
+    x, y, heights = _on_grid(contour, np.array([peak - reach[0], peak + reach[1]]))
+    rows, columns = np.nonzero(heights > min(alpha, 0.1))
+    found = np.vstack([np.column_stack([x[columns], y[rows]]), peak])
+    margin = 0.06 * np.ptp(found, axis=0) + 2 * reach.sum(axis=0) / _PLANE_POINTS
+    return np.array([found.min(axis=0) - margin, found.max(axis=0) + margin])
+
+
+def _on_grid(contour: VectorContour, corners: Array) -> tuple[Array, Array, Array]:
+    x, y = np.linspace(corners[0], corners[1], _PLANE_POINTS).T
+    points = np.stack(np.meshgrid(x, y), axis=-1)
+    return x, y, contour.values(points.reshape(-1, 2)).reshape(points.shape[:2])

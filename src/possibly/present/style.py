@@ -50,7 +50,7 @@ def label(ax: "Axes", x: str, y: str) -> None:
 
 def legend(ax: "Axes", entries: Sequence[tuple[Any, str]]) -> None:
     """Put a key above the axes, where it hides nothing."""
-    columns = 3 if max(len(text) for _, text in entries) < 18 else 2
+    columns = min(4, max(1, 56 // (6 + max(len(text) for _, text in entries))))
     key = ax.legend(
         [handle for handle, _ in entries],
         # Matplotlib leaves out a label that starts with an underscore, so they are set after.
