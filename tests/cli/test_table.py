@@ -113,6 +113,7 @@ def test_stan_diagnostics_are_not_quantities(read):
         ("id,dose\na,1\nSubtotal,1\nb,2\nc,2\nd,2\ne,1\n", r"row 3, column id.*totals"),
         ("dose,dose\n1,2\n", "both called"),
         ("amount,n\n1,2\n", 'no column "dose". Its columns: amount, n'),
+        ('dose\n1\n""\n \n2\n', "row 3, column dose.*empty"),
         ("dose\n", "no data rows"),
         ("", "is empty"),
     ],

@@ -11,7 +11,7 @@ from possibly.cli.names import quoted
 from possibly.numerics.arrays import Array
 
 MARKS = {"point": ".", "comma": ","}
-YES_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+YES_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-", ".", "?"})
 
 _PLAIN = str.maketrans("−–．，\xa0\u202f\u2009'’", "--.,     ")

@@ -103,7 +103,7 @@ def _follows_title(row: Row, earlier: Row) -> bool:
     """Return whether a row of text is a header below a title, not units or a faulty first row."""
     if _width(row) != _width(earlier):
         return _width(row) > _width(earlier)
-    return len(row) == 1 and not re.search(r"^\W|\d", row[0])
+    return len(row) == 1 and not re.search(r"(?i)^\W|\d|^inf(inity)?$", row[0])
 
 
 def _width(row: Row) -> int:

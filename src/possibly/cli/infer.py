@@ -104,7 +104,5 @@ def _mean_response(study: Study, fit: Inference, at: Sequence[tuple[str, str]]) 
         if isinstance(column[0], str):
             covariates[name] = resolve(value, sorted(set(column)), f"a value of {name}")
         else:
-            covariates[name] = (
-                YES_NO[value.lower()] if value.lower() in YES_NO else number(value, "--at")
-            )
+            covariates[name] = number(YES_NO.get(value.lower(), value), "--at")
     return fit.mean_response(covariates)

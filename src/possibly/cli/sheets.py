@@ -92,7 +92,7 @@ def _split(text: str, name: str, separator: str) -> list[Row]:
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, the limit. {_TOO_LARGE}")
     _check_cells(text.count(separator), name)
-    lines = io.StringIO(text, newline="")
+    lines = (line if line.strip() else "" for line in io.StringIO(text, newline=""))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         rows = list(map(tuple, reader))
@@ -108,7 +108,7 @@ def _separator(text: str) -> str:
 
     lines = (line[:2000] for line in text[: 10**6].splitlines() if line.strip())
     sample = "\n".join(itertools.islice((line for line in lines if line[:2] != "# "), 60))
-    dialect = clevercsv.Detector().detect(sample[:8000], delimiters=",;\t|")
+    dialect = clevercsv.Detector().detect(sample[:8000].replace("\0", ""), delimiters=",;\t|")
     return str((dialect and dialect.delimiter) or ",")
 
 

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NoReturn
 
-import numpy as np
-
 from possibly.cli import cells
 from possibly.cli.header import Located, is_remark, locate
 from possibly.cli.names import matches, quoted
@@ -104,9 +102,10 @@ class Table:
             text = "".join(row).strip()
             if number in skipped:
                 self._left_out["skipped"] += 1
-            elif not text:
+            elif not text and not (width == len(row) == 1 and self.sheet.separator):
+                # In a lone column, "" is how programs write a gap as against an empty line.
                 self._left_out["empty"] += 1
-            elif text[0] in "#`" and is_remark(row) and number not in self._reading.keep_row:
+            elif text[:1] in "#`" and is_remark(row) and number not in self._reading.keep_row:
                 self._left_out["of comment"] += 1
             else:
                 rows[number] = row if len(row) == width else self._fitted(number, row)
@@ -169,8 +168,8 @@ class Table:
         self._rows = whole
 
     def _read(self, column: list[str]) -> Array:
-        if all(map(cells.is_truth, column)):
-            return np.array([cells.YES_NO[cell.strip().lower()] for cell in column])
+        if cells.is_truth(column[0]):
+            column = [cells.YES_NO.get(cell.strip().lower(), cell) for cell in column]
         if self._reading.decimal:
             return cells.read_numbers(column, cells.MARKS[self._reading.decimal], stated=True)
         mark = cells.evident_mark(column[:: 1 + len(column) // _SAMPLE]) or self._mark_elsewhere
@@ -185,8 +184,9 @@ class Table:
     def _refuse_totals(self) -> None:
         numbers, rows = list(self._rows), list(self._rows.values())
         suspects = labelled_totals(rows)
-        if ends_in_sums([self.numbers(name) for name in self.names if self.is_numeric(name)]):
-            suspects.setdefault(len(rows) - 1, self._places[self.names[0]])
+        columns = (self.numbers(name) for name in self.names if self.is_numeric(name))
+        if not suspects and ends_in_sums(list(columns)):
+            suspects[len(rows) - 1] = self._places[self.names[0]]
         for index, place in sorted(suspects.items()):
             if numbers[index] not in self._reading.keep_row:
                 self.refuse(
