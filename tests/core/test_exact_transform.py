@@ -82,6 +82,11 @@ def test_closed_forms(law, x, expected):
     close(ps.transform(law).contour(x), expected(np.array(x, dtype=float)), atol=0, rtol=1e-8)
 
 
+def test_beside_a_smooth_valley():
+    offsets = np.geomspace(1e-7, 1e-2, 30)
+    close(ps.transform(stats.arcsine()).contour(0.5 + offsets), 2 / np.pi * np.arcsin(2 * offsets))
+
+
 def test_mode_on_the_boundary():
     close(ps.transform(stats.beta(1, 2)).region(0.99).intervals, [(0, 0.9)])
 

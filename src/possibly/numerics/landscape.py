@@ -54,7 +54,9 @@ class Landscape:
         ends, heights = ends.copy(), heights.copy()
         start, rise = _sizes(ends), _sizes(heights)
         live = np.arange(level.size)
-        while (live := live[self._unsettled(ends[live], heights[live], rise[live])]).size:
+        while (
+            live := live[self._unsettled(ends[live], heights[live], start[live], rise[live])]
+        ).size:
             (a, b), goal = ends[live].T, level[live]
             guess = a + (b - a) * _share(heights[live], goal, otherwise=0.5)
             spread = 0.004 * np.abs(b - a) * (np.abs(b - a) / start[live])
@@ -71,7 +73,11 @@ class Landscape:
             ends[live], heights[live] = (np.take_along_axis(z, pair, 1) for z in (xs, ys))
         if self._integer:
             return ends[:, 0], np.zeros(level.size)
-        step = (ends[:, 1] - ends[:, 0]) * _share(heights, level, otherwise=1.0)
+        # Where rounding hides which side of the level a stretch is on, it counts as a tie.
+        tied = _sizes(heights) <= self._noise(heights[:, 1])
+        step = (ends[:, 1] - ends[:, 0]) * np.where(
+            tied, 1.0, _share(heights, level, otherwise=1.0)
+        )
         point = ends[:, 0] + step
         return point, step - (point - ends[:, 0])
 
@@ -81,11 +87,14 @@ class Landscape:
     def _noise(self, y: Array) -> Array:
         return 8 * EPSILON * (np.where(np.isfinite(y), np.abs(y), 0.0) + self._unit)
 
-    def _unsettled(self, ends: Array, heights: Array, first_rise: Array) -> Mask:
+    def _unsettled(
+        self, ends: Array, heights: Array, first_width: Array, first_rise: Array
+    ) -> Mask:
         width, rise, size = _sizes(ends), _sizes(heights), np.abs(ends).max(axis=1)
         wide = width > np.maximum(2 * np.spacing(size), self._integer)
         # Once the rise has shrunk, there is no jump, and a straight line doubles the digits.
-        straight = (rise < 1e-6 * first_rise) & np.isfinite(first_rise) & (width < 1e-5 * size)
+        straight = (rise < 1e-6 * first_rise) & np.isfinite(first_rise)
+        straight &= width < np.minimum(1e-6 * first_width, 1e-5 * size)
         level = rise <= self._noise(heights[:, 1])
         return np.asarray(wide & (self._integer | ~(straight | level)))
 
