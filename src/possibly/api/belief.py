@@ -196,7 +196,9 @@ class MassFunction(Imprecise):
         source = self._masses
         order = np.argsort(-source.masses, kind="stable")[:_ROWS_SHOWN]
         largest = Masses(source.frame, source.sets[order], source.masses[order])
-        rows = [f"Mass function with {source.masses.size:,} focal sets"]
+        rows = [
+            f"Mass function with {source.masses.size:,} focal set{'s' * (source.masses.size > 1)}"
+        ]
         rows[0] += f", conflict {source.conflict:.4g}" if source.conflict else ""
         rows += [f"{mass:<10.4g}{subset!r:.200}" for subset, mass in largest.items()]
         return "\n".join(rows + ["…"] * (source.masses.size > _ROWS_SHOWN))

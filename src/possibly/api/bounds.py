@@ -65,8 +65,8 @@ class PBox(Imprecise):
 
     >>> from scipy import stats
     >>> box = PBox(stats.uniform(0, 4), stats.uniform(1, 4))
-    >>> box.cdf(2)
-    (0.25, 0.5)
+    >>> np.round(box.cdf(2), 6)
+    array([0.25, 0.5 ])
     """
 
     __slots__ = ("_laws",)
@@ -134,8 +134,8 @@ class CredalSet(Imprecise):
             is bounded, or a dict of coefficients, whose expectation is. An end may be None.
 
     >>> laws = CredalSet(["a", "b", "c"], [({"a": 1, "b": -2}, 0, None), ({"c"}, 0.25, 0.5)])
-    >>> laws.probability({"b"})
-    (0.0, 0.25)
+    >>> np.round(laws.probability({"b"}), 6)
+    array([0.  , 0.25])
     """
 
     __slots__ = ("_frame", "_laws")

@@ -7,8 +7,7 @@ from scipy import special
 
 from possibly.credal.finite import FiniteCredal
 from possibly.credal.line import LineCredal
-from possibly.credal.nested import landmarks
-from possibly.credal.terrain import Terrain, beside, grid_over
+from possibly.credal.terrain import Terrain, beside, grid_over, outline, turns
 from possibly.measure.contour import Contour, LineContour
 from possibly.measure.sets import Piece, RealSet
 from possibly.numerics.arrays import Array, ArrayFunction
@@ -72,7 +71,7 @@ def on_the_line(laws: LineCredal, contour: LineContour) -> Level:
 
 def _search(laws: LineCredal, contour: LineContour, heights: ArrayFunction) -> Level:
     """Check about a thousand levels, with every atom's, and zoom in on the worst."""
-    marks = np.append(laws.marks, landmarks(contour))
+    marks = np.concatenate([laws.marks, outline(contour), turns(contour)])
     # Where the laws have next to nothing beyond their marks, the contour's far tails do not matter.
     first, last = laws.marks[:1], laws.marks[-1:]
     low, high = laws.support.hull

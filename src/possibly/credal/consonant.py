@@ -31,5 +31,5 @@ def consonant(contour: FiniteContour | LineContour, levels: int) -> Masses:
 def _on_labels(frame: Labels, heights: Array) -> Masses:
     steps = np.unique(heights[heights > 0])
     check_size(steps.size, words_for(frame.size), "focal sets")
-    sets = np.array([pack(heights >= step) for step in steps])
-    return Masses(frame, sets, np.diff(steps, prepend=0.0))
+    sets = np.array([pack(heights >= step) for step in steps[::-1]])
+    return Masses(frame, sets, np.diff(steps, prepend=0.0)[::-1])

@@ -3,13 +3,14 @@
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from possibly.credal.accuracy import stated
-from possibly.credal.line import ByIntervals, highest_contour
+from possibly.credal.line import ByIntervals
+from possibly.credal.orders import joint_order
 from possibly.credal.precise import Discrete, quantile_expectation
 from possibly.credal.terrain import Terrain, finite
 from possibly.measure.accuracy import Accuracy, Method
@@ -37,7 +38,7 @@ _SINGLE_PEAKED = {
     "poisson": "mu",
 }
 _GRID_POINTS = [1, 33, 9, 5, 4]
-_TAILS = np.concatenate([np.geomspace(1e-13, 1e-3, 6), [0.01, 0.05, 0.15, 0.3, 0.5]])
+_TAILS = np.concatenate([np.geomspace(1e-13, 1e-3, 21), [0.01, 0.05, 0.15, 0.3, 0.5]])
 
 
 class Ranged(ByIntervals):
@@ -97,19 +98,14 @@ class Ranged(ByIntervals):
         a, b = lows[row, column, None], highs[row, column, None]
         a, b = (np.ceil(a) - 1, np.floor(b)) if self.integer else (a, b)
         masses = np.zeros((row.size, where.shape[1]))
-        left, right = a[:, 0] == -np.inf, b[:, 0] == np.inf
-
-        def tail(method: Any, x: Array, chosen: Mask) -> Array:
-            parameters = self._parameters(where[row[chosen]])
-            return quietly(lambda z: method(z, **parameters))(x[chosen])
-
+        # Each interval is measured from its nearer tail, so that a small mass keeps its digits.
+        upper = (b[:, 0] == np.inf) | (a[:, 0] > np.median(self.marks))
         cdf, sf = self._family.cdf, self._family.sf
-        masses[left] = tail(cdf, b, left)
-        masses[right & ~left] = tail(sf, a, right & ~left)
-        if (inner := ~left & ~right).any():
-            start = tail(cdf, a, inner)
-            from_above = tail(sf, a, inner) - tail(sf, b, inner)
-            masses[inner] = np.where(start < 0.5, tail(cdf, b, inner) - start, from_above)
+        for tail, side, near, far in [(cdf, ~upper, b, a), (sf, upper, a, b)]:
+            for sign, x, chosen in [(1, near, side), (-1, far, side & np.isfinite(far[:, 0]))]:
+                if chosen.any():
+                    at = quietly(partial(tail, **self._parameters(where[row[chosen]])))
+                    masses[chosen] += sign * at(x[chosen])
         if np.isnan(masses).any():
             raise ValueError(f"SciPy rejects some members of {self.accuracy.route}. Narrow it.")
         total = np.zeros(where.shape[:2])
@@ -159,32 +155,15 @@ class Ranged(ByIntervals):
         return replace(self.accuracy, method=Method.SEARCHED)
 
     def default_order(self) -> ArrayFunction:
-        return self._order
-
-    @cached_property
-    def _order(self) -> ArrayFunction:
-        """Rank by the corners' contours and, between their modes, by nearness to the middle."""
-        contours = [from_law(law) for law in self._laws]
-        envelope = highest_contour(contours)
-        tops = [contour.cut(1.0) for contour in contours]
-        modes = [sum(top.hull) / 2 for top in tops]
-        low, high = min(modes), max(modes)
-        if low == high or any(len(top.pieces) > 1 for top in tops):
-            return envelope
-
-        def order(x: Array) -> Array:
-            inward = np.minimum(x - low, high - x)
-            return np.where(inward >= 0, 1 + np.maximum(inward, 0) / (high - low), envelope(x))
-
-        return order
+        return joint_order([from_law(law) for law in self._laws], continuum=True)
 
     def upper_expectation(self, terrain: Terrain | None, sign: float) -> float:
         def mean(where: Array) -> float:
             if self.integer:
                 return Discrete(self._member(where)).upper_expectation(terrain, sign)
             parameters = self._parameters(where)
-            ppf = quietly(lambda u: self._family.ppf(u, **parameters))
-            isf = quietly(lambda u: self._family.isf(u, **parameters))
+            ppf = quietly(partial(self._family.ppf, **parameters))
+            isf = quietly(partial(self._family.isf, **parameters))
             return quantile_expectation(ppf, isf, terrain, sign)
 
         def means(_: Indices, where: Array) -> Array:

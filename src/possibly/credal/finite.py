@@ -54,7 +54,7 @@ class FiniteCredal(ABC):
         return position if name == "cumulative" else -position
 
     def possible(self) -> Mask:
-        """Return which labels some member gives probability to."""
+        """Return which labels may have probability; the others have none under any member."""
         return self.ranking() > 0
 
 

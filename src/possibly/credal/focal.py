@@ -11,7 +11,7 @@ from possibly.credal.frames import Cells
 from possibly.credal.line import LineCredal
 from possibly.credal.masses import Masses
 from possibly.credal.terrain import Terrain, finite
-from possibly.measure.accuracy import Accuracy
+from possibly.measure.accuracy import Accuracy, Guarantee
 from possibly.measure.contour import LineContour
 from possibly.measure.piecewise import Steps
 from possibly.measure.sets import RealSet
@@ -98,6 +98,9 @@ class Band(Focal):
         points = cell_points(self.marks)
         if order in ("cumulative", "survival"):
             heights = self.below(points) if order == "cumulative" else self.above(points)
+        elif self.accuracy.guarantee == Guarantee.PREDICTION:
+            # Which tail is the smaller depends on the sample, so each pays for both.
+            heights = np.minimum(2 * self.equal_tails(points), 1.0)
         else:
             # The order has one peak, so it is lowest on an interval at one of the ends.
             ends = np.clip([self.lows, self.highs], points[0], points[-1])

@@ -10,7 +10,8 @@ import numpy as np
 
 from possibly.credal.accuracy import stated, transform_accuracy
 from possibly.credal.finite import with_ties
-from possibly.credal.terrain import UNDERFLOW, Terrain, finite, grid_over
+from possibly.credal.orders import highest_of, joint_order
+from possibly.credal.terrain import UNDERFLOW, Terrain, finite, grid_over, thinned
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import LineContour
 from possibly.measure.piecewise import Piecewise
@@ -20,7 +21,6 @@ from possibly.numerics.functions import on_arrays
 from possibly.numerics.tables import Table
 from possibly.transforms.orders import Order, user_order
 
-_REMOTE = 1e-11
 _FINE = 30_000  # At how many points a user's function is looked at.
 _PAIRS = 2**16  # How many (level, run) pairs are solved at a time.
 _TOLERANCE = 2e-9
@@ -162,10 +162,6 @@ def _highest_law(terrain: Terrain, sources: Sequence[ByIntervals]) -> ArrayFunct
     return law
 
 
-def _thinned(points: Array) -> Array:
-    return np.union1d(points[:: 1 + points.size // 200], points[-1:])
-
-
 class Transformed(Piecewise):
     """The transform of a set of laws by the order in `terrain`, whose law is at most `upper`."""
 
@@ -173,7 +169,7 @@ class Transformed(Piecewise):
         self, source: LineCredal, terrain: Terrain, upper: ArrayFunction, accuracy: Accuracy
     ) -> None:
         self._terrain, self._upper = terrain, upper
-        self._support, self._marks = source.support, _thinned(source.marks)
+        self._support, self._marks = source.support, thinned(source.marks, 200)
         self._smooth = not (source.stepped or source.integer)
         self.accuracy = replace(accuracy, error=accuracy.error + 2 * _LEAN * self._smooth)
         self.integer = source.integer
@@ -246,25 +242,4 @@ class Envelope(LineCredal):
         return max(member.upper_expectation(terrain, sign) for member in self.members)
 
     def default_order(self) -> ArrayFunction:
-        """Rank by the highest of the members' own contours, so no region exceeds their union."""
-        return highest_contour([member.transformed(None) for member in self.members])
-
-
-def highest_contour(contours: Sequence[LineContour]) -> ArrayFunction:
-    """Return the pointwise maximum. Far tails are slow, so they are read only where all are low."""
-    bulks = [np.ravel(contour.hulls(np.array([_REMOTE]))) for contour in contours]
-
-    def highest(x: Array) -> Array:
-        best = np.zeros(x.shape)
-        for contour, (low, high) in zip(contours, bulks, strict=True):
-            near = (low <= x) & (x <= high)
-            best[near] = np.maximum(best[near], contour.values(x[near]))
-        if (far := best < _REMOTE).any():
-            best[far] = highest_of([contour.values for contour in contours])(x[far])
-        return best
-
-    return highest
-
-
-def highest_of(functions: Sequence[ArrayFunction]) -> ArrayFunction:
-    return lambda x: reduce(np.maximum, (function(x) for function in functions))
+        return joint_order([member.transformed(None) for member in self.members])

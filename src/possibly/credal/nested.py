@@ -8,7 +8,7 @@ from possibly.credal.finite import weighted_sum
 from possibly.credal.focal import extreme
 from possibly.credal.line import ByIntervals
 from possibly.credal.quadrature import integral
-from possibly.credal.terrain import UNDERFLOW, Terrain, beside, corners, grid_over, outline
+from possibly.credal.terrain import UNDERFLOW, Terrain, grid_over, outline, turns
 from possibly.measure.contour import FiniteContour, LineContour
 from possibly.measure.piecewise import Piecewise, Steps
 from possibly.numerics.arrays import Array, ArrayFunction
@@ -27,13 +27,6 @@ def on_line(contour: FiniteContour | LineContour) -> LineContour:
     return steps
 
 
-def landmarks(contour: LineContour) -> Array:
-    """Return points that show a contour's shape, with its jumps seen from both sides."""
-    if contour.integer:
-        return np.unique(np.floor(outline(contour))[:, None] + [-1.0, 0.0, 1.0])
-    return np.union1d(outline(contour), beside(corners(contour)))
-
-
 class Nested(ByIntervals):
     """The laws consistent with a contour."""
 
@@ -46,7 +39,12 @@ class Nested(ByIntervals):
     @cached_property
     def _depths(self) -> Terrain:
         """−π, whose sub-level sets are the cuts."""
-        grid = grid_over(landmarks(self.contour), self.support.hull, size=0, integer=self.integer)
+        grid = grid_over(
+            np.append(self.marks, turns(self.contour)),
+            self.support.hull,
+            size=0,
+            integer=self.integer,
+        )
         return Terrain(
             lambda x: -self.contour.values(x), grid, integer=self.integer, tabulated=True
         )

@@ -1,7 +1,6 @@
 """Laws on finitely many labels that obey probability intervals and linear constraints."""
 
 from collections.abc import Hashable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -81,7 +80,7 @@ class Polytope(FiniteCredal):
         return result
 
     def _maxima(self, objectives: Array) -> Array:
-        step = max(1, 2000 // len(self.labels))
+        step = max(1, 1000 // len(self.labels))
         batches = [objectives[start : start + step] for start in range(0, len(objectives), step)]
         duals = np.concatenate([self._solve(batch).ineqlin.marginals for batch in batches])
         prices = np.maximum(-duals, 0.0).reshape(len(objectives), -1)
@@ -92,11 +91,10 @@ class Polytope(FiniteCredal):
     def chain(self, walk: Indices) -> Array:
         return np.clip(self._maxima(np.tri(walk.size)[:, np.argsort(walk)]), 0.0, 1.0)
 
-    def ranking(self) -> Array:
-        return self._middles
+    def possible(self) -> Mask:
+        return self.box.possible()
 
-    @cached_property
-    def _middles(self) -> Array:
+    def ranking(self) -> Array:
         singles = np.eye(len(self.labels))
         upper, minus_lower = np.split(self._maxima(np.vstack([singles, -singles])), 2)
         return np.asarray(np.maximum(upper, 0.0) + np.maximum(-minus_lower, 0.0))

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from scipy import special
 
 from possibly.credal.focal import cell_points
-from possibly.credal.nested import landmarks, on_line
-from possibly.credal.terrain import grid_over
+from possibly.credal.nested import on_line
+from possibly.credal.terrain import grid_over, outline, turns
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.piecewise import Piecewise, Steps
@@ -113,8 +112,10 @@ class PooledLine(Piecewise):
         self, sources: Sequence[LineContour], rule: Rule, accuracy: Accuracy, integer: bool
     ) -> None:
         self._sources, self._rule, self.accuracy, self.integer = sources, rule, accuracy, integer
-        marks = np.concatenate([landmarks(source) for source in sources])
-        grid = grid_over(marks, LINE.hull, size=2000, integer=integer)
+        # Many sources outline the same stretch of the line, so a few outlines are enough.
+        marks = [outline(source) for source in sources[:: 1 + len(sources) // 8]]
+        marks += [turns(source) for source in sources]
+        grid = grid_over(np.concatenate(marks), LINE.hull, size=2000, integer=integer)
         land = Landscape(lambda x: rule.at(sources, x), grid, integer=integer)
         tops = np.append(land.knots[1:-1], land.x[land.y.argmax()])
         self._knots = np.unique(np.append(tops, land.x[:: 1 + land.x.size // 100]))
@@ -132,10 +133,12 @@ class PooledLine(Piecewise):
     @cached_property
     def _support(self) -> RealSet:
         # Entry j is where at least j of the sources so far are positive.
-        covered = [LINE] + [RealSet()] * self._rule.right
-        for source in self._sources:
-            positive = source.cut(0.0, strict=True)
-            covered[1:] = [now | (fewer & positive) for fewer, now in pairwise(covered)]
+        right = self._rule.right
+        covered = [LINE] + [RealSet()] * right
+        for done, source in enumerate(self._sources, 1):
+            positive, left = source.cut(0.0, strict=True), len(self._sources) - done
+            for j in range(min(done, right), max(0, right - left - 1), -1):
+                covered[j] |= covered[j - 1] & positive
         return covered[-1].closure()
 
 

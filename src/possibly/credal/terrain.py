@@ -22,12 +22,17 @@ def finite(points: Array) -> Array:
     return kept if kept.size else np.zeros(1)
 
 
+def thinned(points: Array, most: int) -> Array:
+    """Return an even selection of sorted points, with both ends."""
+    return np.union1d(points[:: 1 + points.size // most], points[-1:])
+
+
 def beside(points: Array) -> Array:
     """Return the points with the float on either side, so that a jump at one of them shows."""
     return np.unique([np.nextafter(points, -np.inf), points, np.nextafter(points, np.inf)])
 
 
-def corners(contour: LineContour) -> Array:
+def _corners(contour: LineContour) -> Array:
     """Return the points where a contour turns or jumps, as far as it tells them."""
     if isinstance(contour, Steps):
         return finite(contour.edges)
@@ -37,11 +42,17 @@ def corners(contour: LineContour) -> Array:
     return finite(np.array([pair for cut in cuts for pair in cut]))
 
 
+def turns(contour: LineContour) -> Array:
+    """Return a contour's corners, each with its two neighbours in the contour's space."""
+    points = _corners(contour)
+    return np.unique(np.floor(points)[:, None] + [-1, 0, 1]) if contour.integer else beside(points)
+
+
 def outline(contour: LineContour) -> Array:
     """Return points between which a contour is monotone and changes little."""
     if isinstance(contour, Steps):
-        return corners(contour)
-    return finite(np.append(corners(contour), contour.hulls(_LEVELS)))
+        return _corners(contour)
+    return finite(np.append(_corners(contour), contour.hulls(_LEVELS)))
 
 
 def grid_over(
@@ -117,8 +128,8 @@ class Terrain:
 
     def highest(self, lows: Array, highs: Array, sign: float = 1.0) -> Array:
         """Return the largest value of sign × the function on each interval."""
-        turns = np.maximum(sign * self._at_knots, sign * self._exact_at_knots)
-        best = self._at_turns(turns, lows, highs)
+        tops = np.maximum(sign * self._at_knots, sign * self._exact_at_knots)
+        best = self._at_turns(tops, lows, highs)
         present = lows <= highs
         for ends in (lows, highs):
             best[present] = np.maximum(best[present], sign * self.exact(ends[present]))

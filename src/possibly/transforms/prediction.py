@@ -1,5 +1,6 @@
 """Conformal contours: the rank of a candidate's score among the scores of exchangeable data."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,7 +70,7 @@ class Residuals:
     def reach(self, alpha: float) -> float:
         """Return the largest score whose height is above alpha."""
         total = self.scores.size + 1
-        needed = int(np.searchsorted(np.arange(1, total + 1) / total, alpha, side="right"))
+        needed = bisect_right(range(1, total + 1), alpha, key=lambda rank: rank / total)
         return float(self.scores[-needed]) if needed else np.inf
 
 
