@@ -1,10 +1,15 @@
 """The contour that users hold."""
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from possibly.api.vectors import of_whole_vector
+from possibly.extension import predicates
+from possibly.extension.dependence import Dependence, check_dependence
+from possibly.extension.engine import relabelled
+from possibly.extension.formulas import Call, Given, Root
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.events import (
@@ -20,11 +25,23 @@ from possibly.measure.sets import LabelSet, RealSet
 from possibly.numerics.arrays import Array, real_array
 from possibly.present import display
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _operator(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[..., "Possibility"]:
+    def method(self: "Possibility", *other: Any) -> Any:
+        operands = (*other, self) if reflected else (self, *other)
+        return self.__array_ufunc__(ufunc, "__call__", *operands)
+
+    return method
+
 
 class Possibility:
     """A possibility contour π on a finite space, the integers, the line or vectors.
 
-    It is valid: P{π(X) ≤ α} ≤ α for every α, in the sense that `accuracy` states.
+    It is valid: P{π(X) ≤ α} ≤ α for every α, in the sense that `accuracy` states. Operators and
+    NumPy's functions build an expression in which each input counts once, so x − x is 0.
 
     >>> import possibly as ps
     >>> load = ps.triangular(8, 10, 13)
@@ -34,17 +51,20 @@ class Possibility:
     0.25
     """
 
-    __slots__ = ("_contour",)
+    __slots__ = ("_contour", "_original")
     _contour: Contour
+    _original: Contour
 
-    def __init__(self, contour: Contour) -> None:
+    def __init__(self, contour: Contour, original: Contour | None = None) -> None:
         object.__setattr__(self, "_contour", contour)
+        # Under a new name, a quantity is still the same input of an expression.
+        object.__setattr__(self, "_original", original or contour)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A Possibility cannot be changed. Make a new one instead.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._contour,)
+        return type(self), (self._contour, self._original)
 
     @property
     def accuracy(self) -> Accuracy:
@@ -88,7 +108,9 @@ class Possibility:
             return contour.supremum(subset)
         if isinstance(subset, VectorRegion) and subset.contour is contour:
             return subset.own_possibility()
-        raise TypeError("This event is not a region of this contour.")
+        assert isinstance(contour, LineContour | VectorContour)
+        assert isinstance(subset, Predicate)
+        return predicates.possibility(contour, subset)
 
     def necessity(self, event: Event) -> float:
         """Return 1 − the possibility of the complement: a lower bound on the probability."""
@@ -113,8 +135,61 @@ class Possibility:
         """Return a different quantity with the same contour, such as a second part of a batch."""
         return Possibility(self._contour.copy())
 
+    def named(self, name: str) -> "Possibility":
+        """Return the same quantity under a label for tables and plots."""
+        return Possibility(relabelled(self._contour, str(name)), self._original)
+
+    def marginal(self, quantity: str | int | Callable[..., Any]) -> "Possibility":
+        """Return the contour of one quantity of a vector: π(φ) = sup{π(x) : quantity(x) = φ}.
+
+        `quantity` is a name, a position, or a function, which takes the whole vector or else
+        arguments named after its coordinates. The regions of all marginals hold at once.
+
+        >>> import numpy as np
+        >>> import possibly as ps
+        >>> place = ps.gaussian([3, 4], np.eye(2))
+        >>> [round(end, 3) for end in place.marginal(np.linalg.norm).interval(0.9)]
+        [2.854, 7.146]
+        """
+        from possibly.api.extension import marginal
+
+        return marginal(self, quantity)
+
+    def assuming(self, dependence: Dependence) -> "Possibility":
+        """Return an expression with its inputs joined by another rule, as `extend` joins them."""
+        check_dependence(dependence)
+        return self
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the usual regions, or each label's height, as a data frame."""
+        return display.frame(self._contour)
+
     def __repr__(self) -> str:
         return display.text(self._contour)
+
+    def _repr_html_(self) -> str:
+        return display.html(self._contour)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        from possibly.api.extension import applied
+
+        plain = method == "__call__" and ufunc.nout == 1 and not options
+        return applied(ufunc, operands) if plain else NotImplemented
+
+    __add__, __radd__ = _operator(np.add), _operator(np.add, reflected=True)
+    __sub__, __rsub__ = _operator(np.subtract), _operator(np.subtract, reflected=True)
+    __mul__, __rmul__ = _operator(np.multiply), _operator(np.multiply, reflected=True)
+    __truediv__, __rtruediv__ = _operator(np.divide), _operator(np.divide, reflected=True)
+    __pow__, __rpow__ = _operator(np.power), _operator(np.power, reflected=True)
+    __matmul__, __rmatmul__ = _operator(np.matmul), _operator(np.matmul, reflected=True)
+    __floordiv__, __mod__ = _operator(np.floor_divide), _operator(np.remainder)
+    __neg__, __pos__, __abs__ = map(_operator, (np.negative, np.positive, np.absolute))
+    __lt__ = __le__ = __gt__ = __ge__ = _operator(np.less)
+
+    @property
+    def _term(self) -> Call | Root:
+        """The quantity as part of an expression."""
+        return Given(self._original, self.name)
 
     def _cut(self, alpha: float, *, strict: bool) -> Region:
         contour = self._contour
@@ -127,8 +202,11 @@ class Possibility:
         contour = self._contour
         if isinstance(contour, FiniteContour):
             return finite_event(contour, event)
+        if isinstance(event, Predicate):
+            return event
         if callable(event):
-            return event if isinstance(event, Predicate) else Predicate(event)
+            vector = isinstance(contour, VectorContour)
+            return Predicate(of_whole_vector(contour, event) if vector else event)  # type: ignore[arg-type]
         if isinstance(contour, LineContour):
             return line_event(contour, event)
         raise TypeError(

@@ -1,0 +1,1 @@
+"""The extension principle: carrying contours through a function."""

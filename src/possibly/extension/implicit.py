@@ -1,0 +1,170 @@
+"""The values of y for which c(x, y) = 0 has a solution x in the inputs' cuts.
+
+The bounds on y are split into cells. A cell goes once the range of c over it leaves out zero, and
+stays whole once both its edges are solutions. The rest are split again.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from possibly.extension.engine import Result, contour_of_image
+from possibly.extension.problem import Problem, core_error
+from possibly.extension.ranges import Ranges
+from possibly.measure.contour import LineContour
+from possibly.numerics.arrays import EPSILON, Array, Indices, Mask
+
+_EVEN = np.arange(1, 6)[:, None] / 6
+_AROUND = np.array([-0.04, -1e-3, 0.0, 1e-3, 0.04])[:, None]
+_MOST_CELLS = 2000
+
+
+class _Cells(NamedTuple):
+    """Stretches of y, each for one box of x, with the range of c at either edge."""
+
+    box: Indices
+    ends: Array
+    at_ends: Array
+
+    def take(self, kept: Mask) -> "_Cells":
+        return self._make(field[..., kept] for field in self)
+
+
+class Solutions:
+    """The image of an equation, whose last input is y over its bounds."""
+
+    def __init__(self, problem: Problem, bounds: tuple[float, float]) -> None:
+        self._problem, self._bounds = problem, bounds
+        self.solver, self.searched, self.bounded = problem.solver, problem.searched, problem.bounded
+        # A cell between two solutions is trusted to hold no gap once it is this share of them all.
+        self._solid = 1 / 6 if self.searched else 1 / 100
+
+    def direct(self, alphas: Array) -> None:
+        return None
+
+    def failure(self, parameters: Array) -> str:
+        return self._problem.failure(parameters)
+
+    def ranges(self, alphas: Array, *, locate: bool = False) -> Ranges:
+        """Return intervals that make up the cuts, each owned by its height's position."""
+        return self.at_levels(self._problem.rule.levels(alphas))
+
+    def at_levels(self, levels: Array) -> Ranges:
+        boxes, owner = self._problem.boxes(levels)
+        box = np.arange(owner.size)
+        ends = np.repeat(np.reshape(self._bounds, (2, 1)), box.size, axis=1)
+        found = []
+        if self.searched:
+            endless = np.isinf(boxes).any(axis=(0, 1))
+            found.append(_as_ranges(box[endless], ends[:, endless], ends[:, endless]))
+            box, ends = box[~endless], ends[:, ~endless]
+        at_ends = np.stack([self._residuals(boxes, box, end, end, found)[0] for end in ends])
+        cells, reach = _Cells(box, ends, at_ends), np.zeros((2, owner.size)) + [[np.inf], [-np.inf]]
+        while cells.box.size:
+            cells = self._split(boxes, cells, found)
+            cells = cells.take(self._residuals(boxes, cells.box, *cells.ends, found)[1])
+            done, solved = self._finished(cells, reach)
+            inner = np.where(solved, cells.ends, cells.ends[::-1])
+            found.append(_as_ranges(cells.box[done], cells.ends[:, done], inner[:, done]))
+            np.minimum.at(reach[0], cells.box[done], cells.ends[0, done])
+            np.maximum.at(reach[1], cells.box[done], cells.ends[1, done])
+            cells = cells.take(~done)
+        return Ranges.joined(found).owned_by(owner)
+
+    def _residuals(
+        self, boxes: Array, box: Indices, low: Array, high: Array, found: list[Ranges]
+    ) -> tuple[Array, Mask]:
+        """Return the range of c over stretches of y, and whether it holds zero."""
+        if not box.size:
+            return np.empty((2, 0)), np.empty(0, dtype=bool)
+        cells = boxes[..., box]
+        # An equation is often undefined on a bound itself, as at y = 0.
+        inset = 1e-14 * (self._bounds[1] - self._bounds[0]) * self.searched
+        cells[-1] = np.clip([low, high], self._bounds[0] + inset, self._bounds[1] - inset)
+        ranges = self.solver.ranges(cells)
+        holds = np.zeros(box.size, dtype=bool)
+        holds[ranges.owner[(ranges.outer[0] <= 0) & (ranges.outer[1] >= 0)]] = True
+        if ranges.undefined.any():
+            failed = ranges.where(ranges.undefined).owned_by(box)
+            found.append(
+                failed._replace(outer=0 * failed.undefined + np.reshape(self._bounds, (2, 1)))
+            )
+        return ranges.hulls(box.size).outer, holds & ~np.isin(
+            box, box[ranges.owner[ranges.undefined]]
+        )
+
+    def _split(self, boxes: Array, cells: _Cells, found: list[Ranges]) -> _Cells:
+        """Split evenly or, where an end of c's range changes sign, closely around that point."""
+        first, last = cells.at_ends
+        with np.errstate(all="ignore"):
+            crossing = np.where(first * last < 0, first / (first - last), np.nan)
+        estimate = np.where(np.isnan(crossing[0]), crossing[1], crossing[0])
+        low, high = cells.ends
+        close = np.clip(estimate + _AROUND, 0, 1)
+        # The middle is among the cuts, so that a poor estimate still halves the cell.
+        close[2] = 0.5
+        shares = np.where(np.isnan(estimate), _EVEN, np.sort(close, axis=0))
+        inner = np.clip(low + shares * (high - low), low, high)
+        box = np.tile(cells.box, len(inner))
+        residuals = self._residuals(boxes, box, inner.ravel(), inner.ravel(), found)[0]
+        edges = np.vstack([low, inner, high])
+        at_edges = np.hstack([first[:, None], residuals.reshape(2, len(inner), -1), last[:, None]])
+        parts = _Cells(
+            np.tile(cells.box, len(edges) - 1),
+            np.array([edges[:-1].ravel(), edges[1:].ravel()]),
+            np.array([at_edges[:, :-1].reshape(2, -1), at_edges[:, 1:].reshape(2, -1)]),
+        )
+        return parts.take(parts.ends[0] < parts.ends[1])
+
+    def _finished(self, cells: _Cells, reach: Array) -> tuple[Mask, Mask]:
+        """Return which cells need no more work, and which of their edges are solutions."""
+        solved = (cells.at_ends[:, 0] <= 0) & (cells.at_ends[:, 1] >= 0)
+        low, high = reach.copy()
+        np.minimum.at(low, cells.box, cells.ends[0])
+        np.maximum.at(high, cells.box, cells.ends[1])
+        width, span = cells.ends[1] - cells.ends[0], (high - low)[cells.box]
+        size = np.abs(cells.ends).max(axis=0)
+        fine = width <= np.maximum(self.solver.precision / 100 * span, 64 * EPSILON * size)
+        fine |= width <= 1e-30 * (self._bounds[1] - self._bounds[0])
+        crowded = np.bincount(cells.box)[cells.box] > _MOST_CELLS // (1 + 9 * self.searched)
+        solid = solved.all(axis=0) & (width <= np.maximum(self._solid * span, 1e-9 * size))
+        return fine | crowded | solid, solved | fine
+
+
+def _as_ranges(box: Indices, outer: Array, inner: Array) -> Ranges:
+    return Ranges.of(outer, inner).owned_by(box)
+
+
+def solve(equation: Result, bounds: tuple[float, float]) -> LineContour:
+    """Return the contour of the last input of an expression, given that the expression is zero."""
+    model = equation.model
+    if model.keys != [None]:
+        raise TypeError("The equation must return one number, which is zero at a solution.")
+    problem, roots = equation.problem, model.used(None)
+    if model.plan.roots[-1] not in roots:
+        raise ValueError("The equation does not depend on its last argument, which is the unknown.")
+    image = Solutions(problem, bounds)
+    core = image.at_levels(np.ones(1))
+    if core.undefined.any():
+        raise core_error(image.failure(core.points[:, 0, core.undefined.argmax()]))
+    if not core.owner.size:
+        raise ValueError(
+            f"The equation has no root between {bounds[0]:g} and {bounds[1]:g} for the most "
+            "plausible inputs. Widen the bounds, or check the equation."
+        )
+    inputs = roots[:-1] or model.plan.roots[:-1]
+    accuracy = model.accuracy(inputs, problem.rule, *model.route(problem.searched))
+    accuracy = replace(
+        accuracy,
+        assumptions=(
+            *accuracy.assumptions,
+            f"the solution lies within the bounds [{bounds[0]:g}, {bounds[1]:g}]",
+        ),
+        dependence=accuracy.dependence
+        if len(model.plan.roots) > 2
+        else inputs[0].contour.accuracy.dependence,
+    )
+    contour = contour_of_image(image, problem, roots, accuracy, integer=False)
+    contour.origins = frozenset().union(*(root.origins for root in inputs))
+    return contour

@@ -1,0 +1,230 @@
+"""The elementary operations: each one's value, its enclosure and its derivatives."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from possibly.extension.graph import Graph
+from possibly.numerics import intervals as iv
+from possibly.numerics.arrays import Array, ArrayFunction
+
+# NumPy tests its elementary functions to 4 units in the last place.
+_LIBRARY_ULPS = 8
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One kind of step.
+
+    Attributes:
+        value: The operation on floats.
+        enclosure: The operation on intervals, to within `ulps`.
+        slopes: Builds the derivative in each operand from the graph, the result and the operands.
+        domain: The range outside which the first operand makes the operation undefined.
+        bounded: Whether values lie in [−1, 1], so that rounding must not carry them past that.
+        numbered: Whether the step's number is passed as a last operand.
+    """
+
+    value: Callable[..., Any]
+    enclosure: iv.Rule
+    ulps: int = 0
+    slopes: Callable[..., Sequence[int]] = lambda *_: ()
+    domain: tuple[float, float] | None = None
+    bounded: bool = False
+    numbered: bool = False
+
+
+def _constants(*values: float) -> Callable[..., list[int]]:
+    return lambda g, *_: [g.constant(value) for value in values]
+
+
+def _inverse(g: Graph, a: int) -> int:
+    return g.apply("over", g.constant(1.0), a)
+
+
+def _square_plus(g: Graph, a: int, shift: float) -> int:
+    return g.apply("add", g.apply("power", a, number=2.0), g.constant(shift))
+
+
+def _one_minus_square(g: Graph, a: int) -> int:
+    return g.apply("negative", _square_plus(g, a, -1.0))
+
+
+def _inverse_root(g: Graph, a: int) -> int:
+    return g.apply("power", a, number=-0.5)
+
+
+def _rising(
+    function: ArrayFunction,
+    slope: Callable[[Graph, int, int], int],
+    domain: tuple[float, float] | None = None,
+    bounded: bool = False,
+) -> Operation:
+    rule = iv.rising(function, *(domain or ()))
+    return Operation(function, rule, _LIBRARY_ULPS, lambda *a: [slope(*a)], domain, bounded)
+
+
+def _logarithm(function: ArrayFunction, base: float) -> Operation:
+    def slope(g: Graph, _: int, a: int) -> int:
+        return g.apply("over_positive", _inverse(g, g.apply("log", g.constant(base))), a)
+
+    return _rising(function, slope, (0.0, math.inf))
+
+
+def _quotient_slopes(op: str) -> Callable[..., list[int]]:
+    return lambda g, y, a, b: [
+        g.apply(op, g.constant(1.0), b),
+        g.apply("negative", g.apply(op, y, b)),
+    ]
+
+
+def _power_slopes(g: Graph, _: int, a: int, exponent: float) -> list[int]:
+    # A fractional exponent less one is rounded, which "near_power" allows for.
+    lower = g.apply("power" if exponent % 1 == 0 else "near_power", a, number=exponent - 1)
+    return [g.apply("scale", lower, number=exponent)]
+
+
+def _general_power_slopes(g: Graph, y: int, a: int, b: int) -> list[int]:
+    return [
+        g.apply("over", g.apply("multiply", y, b), a),
+        g.apply("multiply", y, g.apply("log", a)),
+    ]
+
+
+def _larger_slopes(g: Graph, _: int, a: int, b: int) -> list[int]:
+    return [g.apply("leads", a, b), g.apply("leads", b, a)]
+
+
+def _leads(a: Array, b: Array) -> Array:
+    return np.array([a[0] > b[1], a[1] >= b[0]], dtype=float)
+
+
+def _where_slopes(g: Graph, _: int, condition: int, a: int, b: int) -> list[int]:
+    return [g.apply("subtract", a, b), condition, g.apply("not", condition)]
+
+
+def _comparison(holds: Callable[[Array, float], Any]) -> Operation:
+    def step(a: Array) -> Array:
+        return np.asarray(holds(a, 0.0), dtype=float)
+
+    return Operation(step, step, slopes=lambda g, _, a: [g.apply("jump", a)])
+
+
+def _flat(rule: iv.Rule) -> Operation:
+    """Return the slope of a function that is flat but for its jumps."""
+    return Operation(np.zeros_like, rule)
+
+
+_LARGER = Operation(np.maximum, np.maximum, slopes=_larger_slopes)
+_SMALLER = Operation(np.minimum, np.minimum, slopes=lambda g, y, a, b: _larger_slopes(g, y, b, a))
+_POSITIVE, _UNIT = (0.0, math.inf), (-1.0, 1.0)
+
+OPERATIONS: dict[str, Operation] = {
+    "add": Operation(np.add, np.add, 1, _constants(1, 1)),
+    "subtract": Operation(np.subtract, iv.subtract, 1, _constants(1, -1)),
+    "negative": Operation(np.negative, iv.negative, 0, _constants(-1)),
+    "scale": Operation(np.multiply, iv.scale, 1, lambda g, y, a, c: [g.constant(c)], numbered=True),
+    "multiply": Operation(np.multiply, iv.multiply, 1, lambda g, y, a, b: [b, a]),
+    "divide": Operation(np.divide, iv.divide, 2, _quotient_slopes("over")),
+    "over_positive": Operation(
+        np.divide, iv.divide_by_positive, 2, _quotient_slopes("over_positive")
+    ),
+    "power": Operation(np.power, iv.power, _LIBRARY_ULPS, _power_slopes, numbered=True),
+    "general_power": Operation(
+        np.power, iv.general_power, _LIBRARY_ULPS, _general_power_slopes, _POSITIVE
+    ),
+    "sqrt": _rising(
+        np.sqrt, lambda g, y, a: g.apply("over_positive", g.constant(0.5), y), _POSITIVE
+    ),
+    "cbrt": _rising(
+        np.cbrt,
+        lambda g, y, a: _inverse(g, g.apply("scale", _square_plus(g, y, 0.0), number=3.0)),
+    ),
+    "exp": _rising(np.exp, lambda g, y, a: y),
+    "expm1": _rising(np.expm1, lambda g, y, a: g.apply("exp", a)),
+    "log": _rising(np.log, lambda g, y, a: g.apply("over_positive", g.constant(1.0), a), _POSITIVE),
+    "log2": _logarithm(np.log2, 2.0),
+    "log10": _logarithm(np.log10, 10.0),
+    "log1p": _rising(
+        np.log1p, lambda g, y, a: _inverse(g, g.apply("add", a, g.constant(1.0))), (-1.0, math.inf)
+    ),
+    "sin": Operation(
+        np.sin, iv.sine, _LIBRARY_ULPS, lambda g, y, a: [g.apply("cos", a)], bounded=True
+    ),
+    "cos": Operation(
+        np.cos,
+        iv.cosine,
+        _LIBRARY_ULPS,
+        lambda g, y, a: [g.apply("negative", g.apply("sin", a))],
+        bounded=True,
+    ),
+    "tan": Operation(
+        np.tan,
+        iv.tangent,
+        _LIBRARY_ULPS,
+        lambda g, y, a: [_inverse(g, _square_plus(g, g.apply("cos", a), 0.0))],
+    ),
+    "arcsin": _rising(np.arcsin, lambda g, y, a: _inverse_root(g, _one_minus_square(g, a)), _UNIT),
+    "arccos": Operation(
+        np.arccos,
+        lambda a: np.arccos(np.clip(a[::-1], -1, 1)),
+        _LIBRARY_ULPS,
+        lambda g, y, a: [g.apply("negative", _inverse_root(g, _one_minus_square(g, a)))],
+        _UNIT,
+    ),
+    "arctan": _rising(np.arctan, lambda g, y, a: _inverse(g, _square_plus(g, a, 1.0))),
+    "sinh": _rising(np.sinh, lambda g, y, a: g.apply("cosh", a)),
+    "cosh": Operation(
+        np.cosh,
+        lambda a: np.cosh(iv.magnitude(a)),
+        _LIBRARY_ULPS,
+        lambda g, y, a: [g.apply("sinh", a)],
+    ),
+    "tanh": _rising(np.tanh, lambda g, y, a: _one_minus_square(g, y), bounded=True),
+    "arcsinh": _rising(np.arcsinh, lambda g, y, a: _inverse_root(g, _square_plus(g, a, 1.0))),
+    "arccosh": _rising(
+        np.arccosh, lambda g, y, a: _inverse_root(g, _square_plus(g, a, -1.0)), (1.0, math.inf)
+    ),
+    "arctanh": _rising(np.arctanh, lambda g, y, a: _inverse(g, _one_minus_square(g, a)), _UNIT),
+    "absolute": Operation(np.abs, iv.magnitude, 0, lambda g, y, a: [g.apply("side", a)]),
+    "floor": Operation(np.floor, np.floor, 0, lambda g, y, a: [g.apply("stairs", a)]),
+    "maximum": _LARGER,
+    "minimum": _SMALLER,
+    # Conditions take the values 0 and 1.
+    "positive": _comparison(np.greater),
+    "nonnegative": _comparison(np.greater_equal),
+    "either": _LARGER,
+    "both": _SMALLER,
+    "not": Operation(lambda a: 1 - a, lambda a: 1 - a[::-1], 0, _constants(-1)),
+    "where": Operation(np.where, iv.choose, 0, _where_slopes),
+    # The first operand, on the part of the space where the second is not negative.
+    "guard": Operation(
+        lambda a, *_: a,
+        lambda a, *_: a,
+        slopes=lambda g, y, a, limit, strict: [g.constant(1.0), g.apply("wall", limit)],
+        numbered=True,
+    ),
+    # The rest arise only as derivatives.
+    "over": Operation(np.divide, iv.divide_slope, 2),
+    "near_power": Operation(np.power, iv.power, 1024, numbered=True),
+    "nonzero": Operation(np.positive, lambda a: np.where(iv.touches_zero(a), iv.ENTIRE, a)),
+    "meet": Operation(lambda a, _: a, lambda a, b: np.minimum(a * iv.OUT, b * iv.OUT) * iv.OUT),
+    "side": Operation(np.sign, iv.sign_slope),
+    "leads": Operation(lambda a, b: (1 + np.sign(a - b)) / 2, _leads),
+    "jump": _flat(lambda a: iv.spike(iv.touches_zero(a), 0.0)),
+    "wall": _flat(lambda a: iv.spike(iv.touches_zero(a), -np.inf)),
+    "stairs": _flat(lambda a: iv.spike(np.floor(a[1]) >= a[0], 0.0)),
+}
+
+CONDITIONS = frozenset({"positive", "nonnegative", "either", "both", "not"})
+JUMPS = CONDITIONS | {"where", "floor", "guard"}
+
+
+def domain_of(op: str, number: float) -> tuple[float, float] | None:
+    """Return the range to which a step's first operand is confined, if there is one."""
+    if op == "power":
+        return _POSITIVE if number % 1 else None
+    return OPERATIONS[op].domain if op in OPERATIONS else None

@@ -1,0 +1,154 @@
+"""The possibility of an event that is given by a predicate.
+
+Its comparisons become one margin, which is positive where the event happens. The event's
+possibility is that of a positive margin, and so errs upward as every propagation does.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from possibly.extension.branching import Effort
+from possibly.extension.conditions import Forking
+from possibly.extension.dependence import Rule
+from possibly.extension.engine import contour_of_image
+from possibly.extension.enumeration import combinations
+from possibly.extension.formulas import Given
+from possibly.extension.model import input_of
+from possibly.extension.problem import Problem, traced_solver
+from possibly.extension.program import Program
+from possibly.extension.space import Space
+from possibly.extension.symbols import Symbol, UntraceableError
+from possibly.measure.contour import LineContour, VectorContour
+from possibly.measure.events import above, below, between
+from possibly.measure.sets import RealSet
+from possibly.numerics.arrays import Array
+
+_MOST_LISTED = 200_000
+_MOST_SAMPLED_DIMENSIONS = 10
+# How far the corner of a minimum is rounded off for a search, as a share of the margins' spread.
+_ROUNDING = 2e-4
+
+
+def possibility(contour: LineContour | VectorContour, holds: Callable[[Any], Any]) -> float:
+    """Return the supremum of a contour over the points where a predicate holds."""
+    space = Space([input_of(contour)])
+    if listed := combinations(space, _MOST_LISTED):
+        points, heights, floor = listed
+        order = np.argsort(-heights, kind="stable")
+        (values,) = space.arguments(points[order])
+        found = (float(heights[at]) for at, x in zip(order, values, strict=True) if holds(x))
+        return next(found, floor if floor > 1e-300 else 0.0)
+    (peak,) = space.arguments(space.peak[None].copy())
+    with np.errstate(all="ignore"):
+        at_peak = holds(peak[0])
+    if not isinstance(at_peak, bool | np.bool_):
+        raise TypeError(
+            f"A predicate must return True or False for one point, got {at_peak!r:.80}. Compare "
+            "with a limit, and join several comparisons with & or |."
+        )
+    if at_peak and contour.values(peak)[0] >= 1 - 1e-9:
+        return 1.0
+    tape = Forking()
+    try:
+        condition = tape.condition(holds, space)
+    except UntraceableError as obstacle:
+        return _sampled(contour, space, holds, str(obstacle))
+    return _Margins(contour, space, tape).possibility(condition, wanted=True)
+
+
+def _scattered(space: Space, levels: Array, generator: np.random.Generator) -> Array:
+    """Return a point within the cut at each level; for an unbounded cut, the peak."""
+    distinct, place = np.unique(levels, return_inverse=True)
+    boxes = space.hulls(distinct)[..., place]
+    low, high = boxes[..., np.isfinite(boxes).all(axis=(0, 1))].transpose(1, 2, 0)
+    points = space.place(low + generator.random(low.shape) * (high - low)) if len(low) else []
+    return np.vstack([space.peak, *points])
+
+
+class _Margins:
+    def __init__(self, contour: LineContour | VectorContour, space: Space, tape: Forking) -> None:
+        self._contour, self._space, self._tape = contour, space, tape
+        self._typical = _scattered(space, np.full(32, 0.1), np.random.default_rng(0))
+
+    def possibility(self, node: int, wanted: bool) -> float:
+        """Return the possibility that a condition has the wanted value."""
+        op, args, number = self._tape.steps[node]
+        if op == "constant":
+            return float(bool(number) == wanted)
+        if op == "not":
+            return self.possibility(args[0], not wanted)
+        if op == ("either" if wanted else "both"):
+            return max(self.possibility(arg, wanted) for arg in args)
+        inner = self._tape.steps[args[0]]
+        if op == "positive" and inner.op == "absolute" and not wanted:
+            return self._supremum(self._problem(inner.args[0]), between(0, 0))
+        margin, strict = self._margin(node, wanted, 0.0)
+        problem = self._problem(margin.node)
+        if problem[0].searched:
+            problem = self._problem(self._margin(node, wanted, _ROUNDING)[0].node)
+        return self._supremum(problem, above(0) if strict else ~below(0))
+
+    def _margin(self, node: int, wanted: bool, rounding: float) -> tuple[Any, bool]:
+        """Return the margin, and whether it must be above zero rather than at least zero."""
+        op, args, _ = self._tape.steps[node]
+        if op == "not":
+            return self._margin(args[0], not wanted, rounding)
+        if op in ("positive", "nonnegative"):
+            values = Program(self._tape, args[0]).values(self._typical)[0]
+            spread = np.ptp(values[np.isfinite(values)]) if np.isfinite(values).any() else 0.0
+            # Margins in different units are brought to one size, by a factor that does not round.
+            factor = 2.0 ** -int(np.frexp(spread)[1]) * (1 if wanted else -1)
+            return Symbol(self._tape, args[0]) * factor, (op == "positive") == wanted
+        (a, a_strict), (b, b_strict) = (self._margin(arg, wanted, rounding) for arg in args)
+        if op == ("either" if wanted else "both"):
+            return np.maximum(a, b), a_strict and b_strict
+        # A search stalls in a corner. This smooth form is never below the minimum.
+        smooth = (a + b + rounding - np.hypot(a - b, rounding)) / 2
+        return smooth if rounding else np.minimum(a, b), a_strict and b_strict
+
+    def _problem(self, node: int) -> tuple[Problem, LineContour | VectorContour]:
+        program, contour, space = Program(self._tape, node), self._contour, self._space
+        if isinstance(contour, VectorContour) and program.columns.size == 1:
+            if coordinate := contour.coordinate(int(program.columns[0])):
+                program = program.substituted(lambda graph, _: graph.input(0))
+                contour, space = coordinate, Space([input_of(coordinate)])
+        return Problem(*traced_solver(program, space, Effort()), Rule()), contour
+
+    @staticmethod
+    def _supremum(setting: tuple[Problem, LineContour | VectorContour], event: RealSet) -> float:
+        problem, source = setting
+        margin = contour_of_image(
+            problem, problem, [Given(source)], source.accuracy, problem.integer
+        )
+        return margin.supremum(margin.restrict(event))
+
+
+def _sampled(
+    contour: LineContour | VectorContour, space: Space, holds: Callable[[Any], Any], obstacle: str
+) -> float:
+    """Search with nothing but yes or no to go by: breed the highest of the points in the event."""
+    if space.size > _MOST_SAMPLED_DIMENSIONS:
+        raise ValueError(
+            f"In {space.size} dimensions a predicate must be traced, but {obstacle}. Write it with "
+            "NumPy, or ask marginal(function) about above() or below()."
+        )
+    generator = np.random.default_rng(0)
+    levels = np.concatenate([np.linspace(0.02, 1, 50), np.geomspace(1e-12, 0.01, 21)])
+    points = _scattered(space, np.repeat(levels, 150), generator)
+    elite, heights = np.empty((0, space.size)), np.empty(0)
+    for generation in range(40 + 30 * space.size):
+        (arguments,) = space.arguments(points)
+        found = contour.values(arguments * 1.0)
+        rising = np.flatnonzero(found > (heights.min() if heights.size >= 30 else 0))
+        inside = [at for at in rising.tolist() if holds(arguments[at])]
+        heights = np.append(heights, found[inside])
+        kept = np.argsort(-heights, kind="stable")[:30]
+        elite, heights = np.vstack([elite, points[inside]])[kept], heights[kept]
+        if not heights.size:
+            return float(levels.min())
+        base, a, b = elite[generator.integers(len(elite), size=(3, 90))]
+        inward = generator.random((90, 1)) ** (1 + generation) * (space.peak - base)
+        points = base + generator.normal(size=(90, 1)) * (a - b) + inward
+    return float(min(1.0, (2 * heights.max() - heights.min()) * (1 + 1e-6)))

@@ -1,0 +1,240 @@
+"""The searched route: ranges from values of the function, with levels learning from each other.
+
+A few levels are explored widely. Every level then tries what its neighbours found, and climbs from
+there, until no level has anything to gain from another.
+"""
+
+from contextlib import suppress
+from itertools import product
+
+import numpy as np
+
+from possibly.extension.evaluators import Evaluator, ExhaustedError
+from possibly.extension.hunt import Hunt
+from possibly.extension.ranges import Ranges
+from possibly.extension.space import Space
+from possibly.numerics.arrays import Array, Indices
+from possibly.numerics.intervals import OUT
+
+_ROUGH = 1e-4
+_APART = 0.2
+_EXPLORED_LEVELS = 6
+_MOST_SCANNED = 60
+_CELLS = 2**19
+
+
+def _scattered(count: int, width: int) -> Array:
+    """Return evenly spread points of the unit cube, some of them on its faces."""
+    root = 2.0
+    for _ in range(30):
+        root = (1 + root) ** (1 / (width + 1))
+    # Multiples of the powers of this root fill a small cube evenly; a large one takes any points.
+    steps = (
+        root ** -np.arange(1.0, width + 1) if width < 5 else np.random.default_rng(0).random(width)
+    )
+    spread = (0.5 + np.arange(1, count + 1)[:, None] * steps) % 1
+    return np.clip(1.2 * spread - 0.1, 0, 1)
+
+
+class Search:
+    """Finds ranges by search. A `cheap` function is explored further and resolved more finely.
+
+    The first batch of cuts is the survey, which all later ones start from.
+    """
+
+    def __init__(self, evaluator: Evaluator, space: Space, *, cheap: bool, limited: bool) -> None:
+        self._evaluator, self._space, self._cheap, self.spent = evaluator, space, cheap, limited
+        self.precision, self._tolerance = (1e-7, 1e-15) if cheap else (3e-7, 1e-12)
+        self.floor = 1e-300 if cheap else 1e-12
+        self.exhausted = False
+        self._survey: tuple[Hunt, Array] | None = None
+
+    def ranges(self, boxes: Array, levels: Array | None = None, *, locate: bool = False) -> Ranges:
+        """Return the ranges over boxes of shape (columns, 2, n), with the points found."""
+        extent = self._space.extent(boxes)
+        endless = np.isinf(extent)
+        # Nothing is asked of the function at the absurd inputs that an unbounded tail allows.
+        hopeless = np.zeros(boxes.shape[2], dtype=bool)
+        if levels is not None:
+            hopeless = endless.all(axis=1).any(axis=0) & (levels < 1)
+            hopeless |= endless.any(axis=(0, 1)) & (levels == 0)
+        limits = self._evaluator.limits(extent[..., hopeless])
+        found = [Ranges.of(limits, limits).owned_by(np.flatnonzero(hopeless))]
+        owners = np.flatnonzero(~hopeless)
+        surveying = levels is not None and self._survey is None
+        size = max(1, owners.size if surveying else _CELLS // (8 * max(1, len(boxes))))
+        for start in range(0, owners.size, size):
+            part = owners[start : start + size]
+            with np.errstate(all="ignore"):
+                hunt = self._hunted(boxes[..., part], None if levels is None else levels[part])
+                found.append(hunt.ranges(self._tolerance).owned_by(part))
+        return Ranges.joined(found)
+
+    def _hunted(self, boxes: Array, levels: Array | None) -> Hunt:
+        hunt = Hunt(self._evaluator, self._space, boxes)
+        every = np.arange(hunt.size)
+        if levels is None:
+            self._follow_slopes(hunt, every)
+            self._explore(hunt, every, 2 + int(hunt.free.any(axis=0).sum()), starts=0)
+        elif self._survey is None:
+            self._survey = hunt, levels
+            self._conduct(hunt, levels)
+            return hunt
+        else:
+            self._evaluator.check_unchanged()
+            self._borrow(hunt, levels, *self._survey, np.ones(2 * self._survey[0].size, dtype=bool))
+        hunt.polish(self._tolerance)
+        return hunt
+
+    def _conduct(self, hunt: Hunt, levels: Array) -> None:
+        """Survey in stages of falling worth, any of which the budget may cut short."""
+        roomy = np.flatnonzero(hunt.free.any(axis=1))
+        distinct = np.unique(levels[roomy])
+        chosen = (
+            np.quantile(distinct, np.linspace(0, 1, _EXPLORED_LEVELS), method="nearest")
+            if roomy.size
+            else distinct
+        )
+        explored = roomy[np.isin(levels[roomy], chosen)]
+        width = int(hunt.free.sum(axis=1).max())
+        count = min(20 + 10 * width, 120) * (8 if self._cheap and width < 50 else 1)
+        count *= max(1, _EXPLORED_LEVELS // max(1, explored.size))
+        stages = [
+            lambda: hunt.offer(2 * np.arange(hunt.size), self._centers(hunt.size)),
+            lambda: self._follow_slopes(hunt, explored),
+            lambda: self._exchange(hunt, levels, climbing=False),
+            lambda: self._explore(hunt, np.setdiff1d(roomy, explored), 8 * (width < 4), starts=0),
+            lambda: self._explore(hunt, explored, count, 8 if self._cheap and width < 50 else 3),
+            lambda: self._scan(hunt, explored),
+            lambda: self._exchange(hunt, levels, climbing=True),
+        ]
+        for stage in stages:
+            exhausted, self.exhausted = self.exhausted, True
+            with suppress(ExhaustedError):
+                stage()
+                self.exhausted = exhausted
+
+    def _centers(self, count: int) -> Array:
+        units = np.full((count, self._space.width), 0.5)
+        units[:, self._space.outward] = 1.0
+        return units
+
+    def _follow_slopes(self, hunt: Hunt, boxes: Indices) -> None:
+        """Try the corners that the slope at the center points to; they settle a monotone case."""
+        centers, task = self._centers(boxes.size), 2 * boxes + 1
+        slopes = hunt.gradient(task, centers, hunt.offer(task, centers))
+        directions = [np.sign(slopes)]
+        if self._space.outward:
+            directions.append(np.nan_to_num(slopes / np.abs(slopes).max(axis=1, keepdims=True)))
+        for direction, sign in product(directions, OUT[:, 0]):
+            units = 0.5 + sign * direction / 2
+            units[:, self._space.outward] = 1.0
+            hunt.offer(task, units)
+
+    def _explore(self, hunt: Hunt, boxes: Indices, count: int, starts: int) -> None:
+        """Scatter points, and climb from the best few that lie well apart."""
+        width, free = self._space.width, hunt.free.any(axis=0)
+        if not (count and boxes.size):
+            return
+        units = _scattered(count * (boxes.size if starts else 1), width)
+        units = np.broadcast_to(units.reshape(-1, count, width), (boxes.size, count, width))
+        if free.sum() <= 4:
+            corners = np.full((2 ** free.sum(), width), 0.5)
+            corners[:, free] = list(product([0.0, 1.0], repeat=free.sum()))
+            units = np.hstack([units, np.broadcast_to(corners, (boxes.size, *corners.shape))])
+        units = np.where(hunt.free[boxes, None], units, 0.5)
+        units[..., self._space.outward] = 1.0
+        task = np.repeat(2 * boxes + 1, units.shape[1])
+        values = hunt.offer(task, units.reshape(-1, width)).reshape(units.shape[:2])
+        task = np.concatenate([2 * boxes, 2 * boxes + 1])
+        signed, units = np.vstack([-values, values]), np.vstack([units, units])
+        rows, picks = np.arange(task.size), []
+        for _ in range(starts if width < 200 else min(starts, 1)):
+            pick = signed.argmax(axis=1)
+            picks.append((task, units[rows, pick], signed[rows, pick]))
+            signed = np.where(
+                np.abs(units - picks[-1][1][:, None]).max(axis=2) > _APART, signed, -np.inf
+            )
+        if picks:
+            task, units, signed = map(np.concatenate, zip(*picks, strict=True))
+            hunt.climb(task, units, signed, _ROUGH)
+
+    def _scan(self, hunt: Hunt, boxes: Indices) -> None:
+        """Move each coordinate of the best points across its range, to leave a local extreme."""
+        task = np.concatenate([2 * boxes, 2 * boxes + 1])
+        width = self._space.width
+        stops = np.linspace(
+            0, 1, 33 if self._cheap else 13 if width == 1 else 7 if width < 5 else 5
+        )
+        for _ in range(3 * (width <= _MOST_SCANNED)):
+            rows, columns = np.nonzero(hunt.free[task // 2] & np.isfinite(hunt.best[task, None]))
+            if not rows.size:
+                return
+            before, base = hunt.best[task], hunt.points[task]
+            units = np.repeat(base[rows], stops.size, axis=0)
+            units[np.arange(len(units)), np.repeat(columns, stops.size)] = np.tile(stops, rows.size)
+            signed = hunt.offer(np.repeat(task[rows], stops.size), units).reshape(rows.size, -1)
+            # The moves that gain are tried together too, which solves a sum of separate terms.
+            gains = signed.max(axis=1) > before[rows]
+            base[rows[gains], columns[gains]] = stops[signed.argmax(axis=1)[gains]]
+            hunt.offer(task, base)
+            task = task[hunt.best[task] > before + _ROUGH * hunt.span(task)]
+            hunt.climb(task, hunt.points[task], hunt.best[task], _ROUGH)
+
+    def _exchange(self, hunt: Hunt, levels: Array, *, climbing: bool) -> None:
+        """Pass best points between neighbouring levels until none gains."""
+        news = np.ones(2 * hunt.size, dtype=bool)
+        for _ in range(2 * np.unique(levels).size):
+            before = hunt.best.copy()
+            if climbing:
+                hunt.polish(self._tolerance)
+            self._borrow(hunt, levels, hunt, levels, news, climbing=climbing)
+            news = hunt.best > before + 1e-9 * hunt.span(np.arange(news.size))
+            if not news.any():
+                break
+        if climbing:
+            hunt.polish(self._tolerance)
+
+    def _borrow(
+        self,
+        hunt: Hunt,
+        levels: Array,
+        lender: Hunt,
+        known: Array,
+        news: Array,
+        climbing: bool = True,
+    ) -> None:
+        """Try the best points of the nearest boxes below and above, as placed and as scaled."""
+        box, source = _neighbours(hunt, levels, lender, known)
+        task, source = (np.concatenate([2 * each, 2 * each + 1]) for each in (box, source))
+        task, source = task[news[source]], source[news[source]]
+        if not task.size:
+            return
+        scaled = np.where(hunt.free[task // 2], lender.points[source], 0.5)
+        placed = hunt.units(task // 2, lender.parameters(source // 2, lender.points[source]))
+        values = hunt.offer(np.tile(task, 2), np.vstack([scaled, placed])).reshape(2, -1)
+        units, signed = (
+            np.where((values[0] >= values[1])[:, None], scaled, placed),
+            values.max(axis=0),
+        )
+        # A rival extreme may overtake the best once it is climbed, unless it is only a mirror image.
+        behind = (hunt.best[task] - signed) / hunt.span(task)
+        rival = (np.abs(units - hunt.points[task]).max(axis=1) > _APART / 2) & (behind < 0.2)
+        rival &= behind > 1e-9
+        if climbing:
+            hunt.climb(task[rival], units[rival], signed[rival], _ROUGH / 100)
+
+
+def _neighbours(hunt: Hunt, levels: Array, lender: Hunt, known: Array) -> tuple[Indices, Indices]:
+    """Pair each box with the most alike at the next known level on either side."""
+    ends, others = (np.clip(each.extent, -1e150, 1e150) for each in (hunt, lender))
+    unit = np.maximum(np.ptp(others, axis=(1, 2)), 1e-300)[:, None, None]
+    pairs = []
+    for box, level in enumerate(levels):
+        below = known[known < level if hunt is lender else known <= level]
+        for near in (below.max(initial=-1), known[known > level].min(initial=2)):
+            if (rivals := np.flatnonzero(known == near)).size:
+                distance = (np.abs(others[..., rivals] - ends[..., [box]]) / unit).sum(axis=(0, 1))
+                pairs.append((box, rivals[distance.argmin()]))
+    box, source = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+    return box, source

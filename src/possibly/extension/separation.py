@@ -1,0 +1,101 @@
+"""Cutting a function into parts that share no input.
+
+Interval arithmetic is exact where each input is used once. So only the parts that reuse an input
+need a search, each in its own few dimensions, and the rest of the function joins their ranges.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from possibly.extension.graph import Graph
+from possibly.extension.operations import JUMPS
+from possibly.extension.program import Program, dependencies
+
+_SIGNS = {"add": (1, 1), "subtract": (1, -1), "negative": (-1,)}
+_DEEPEST = 150
+
+
+def separate(program: Program, width: int) -> tuple[Program, list[Program]]:
+    """Return a frame that uses each input once, and the parts that fill its columns from `width`."""
+    if _used_once(program)[program.outputs[0]]:
+        return program, []
+    cutter = _Cutter(program, width)
+    frame = cutter.frame(cutter.output, 0)
+    return Program(cutter.graph, frame), [Program(cutter.graph, part) for part in cutter.parts]
+
+
+def _disjoint(masks: Sequence[int]) -> bool:
+    return len(masks) < 2 or not masks[0] & masks[1]
+
+
+def _used_once(program: Program) -> list[bool]:
+    """Return whether each step is continuous and reaches each of its inputs by one path."""
+    masks, once = dependencies(program.steps), list[bool]()
+    for op, args, _ in program.steps:
+        apart = op not in JUMPS and _disjoint([masks[arg] for arg in args])
+        once.append(not masks[len(once)] or (apart and all(once[arg] for arg in args)))
+    return once
+
+
+class _Cutter:
+    def __init__(self, program: Program, width: int) -> None:
+        self.graph, self.width, self.steps = Graph(), width, program.steps
+        self.nodes, self.output = self.graph.replay(program.steps), program.outputs[0]
+        self.masks, self.once = dependencies(program.steps), _used_once(program)
+        self.parts: list[int] = []
+
+    def frame(self, index: int, depth: int) -> int:
+        op, args, number = self.steps[index]
+        if self.once[index]:
+            return self.nodes[index]
+        if depth < _DEEPEST and op in _SIGNS:
+            return self._sum(index, depth)
+        if depth < _DEEPEST and op not in JUMPS and _disjoint([self.masks[arg] for arg in args]):
+            operands = [self.frame(arg, depth + 1) for arg in args]
+            return self.graph.apply(op, *operands, number=number)
+        return self._part(self.nodes[index])
+
+    def _part(self, node: int) -> int:
+        self.parts.append(node)
+        return self.graph.input(self.width + len(self.parts) - 1)
+
+    def _sum(self, index: int, depth: int) -> int:
+        """Regroup a sum, so that terms which share inputs are bounded together."""
+        counts, graph = self._terms(index), self.graph
+        totals = []
+        for group in self._groups(list(counts)):
+            alone = len(group) == 1
+            total = graph.total(
+                graph.apply(
+                    "scale",
+                    self.frame(term, depth + 1) if alone else self.nodes[term],
+                    number=float(counts[term]),
+                )
+                for term in group
+            )
+            totals.append(total if alone else self._part(total))
+        return graph.total(totals)
+
+    def _terms(self, index: int) -> dict[int, int]:
+        """Return how many times each term is added, net."""
+        counts = Counter({index: 1})
+        for node in range(index, -1, -1):
+            op, args, _ = self.steps[node]
+            if op in _SIGNS and node in counts and abs(counts[node]) < 2**40:
+                count = counts.pop(node)
+                for arg, sign in zip(args, _SIGNS[op], strict=True):
+                    counts[arg] += sign * count
+        return {term: counts[term] for term in sorted(counts) if counts[term]}
+
+    def _groups(self, terms: list[int]) -> list[list[int]]:
+        groups: list[tuple[int, list[int]]] = []
+        seen = 0
+        for term in terms:
+            mask, members = self.masks[term], [term]
+            if mask & seen:
+                for other in [group for group in groups if group[0] & mask]:
+                    groups.remove(other)
+                    mask, members = mask | other[0], other[1] + members
+            groups.append((mask, members))
+            seen |= mask
+        return [members for _, members in groups]

@@ -1,0 +1,102 @@
+"""Many local searches for a maximum in the unit cube, advancing in step.
+
+Each is a quasi-Newton method with limited memory, projected onto the cube. Running them together
+lets every round ask for its values in one batch.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from possibly.numerics.arrays import Array, Indices
+
+_MEMORY = 8
+_FIRST_STEP = 0.2
+_SHORTEST_STEP = 1e-9
+
+
+class Summits(NamedTuple):
+    """Where searches ended, their values, and the largest slope along which one could still move."""
+
+    points: Array
+    values: Array
+    slopes: Array
+
+
+def _dot(a: Array, b: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", a, b))
+
+
+def _free(points: Array, gradient: Array) -> Array:
+    held = ((points <= 0) & (gradient <= 0)) | ((points >= 1) & (gradient >= 0))
+    return (~held).astype(float)
+
+
+def _direction(gradient: Array, moves: Array, changes: Array, reach: Array) -> Array:
+    """Return the quasi-Newton step from past moves and falls in gradient, the latest first."""
+    step, weights = gradient.copy(), []
+    scale = reach / np.maximum(np.abs(gradient).max(axis=1), 1e-300)
+    curvatures = [_dot(move, change) for move, change in zip(moves, changes, strict=True)]
+    inverses = [np.where(curvature > 0, 1 / curvature, 0.0) for curvature in curvatures]
+    for move, change, inverse in zip(moves, changes, inverses, strict=True):
+        weights.append(inverse * _dot(move, step))
+        step -= weights[-1][:, None] * change
+    if curvatures:
+        scale = np.where(curvatures[0] > 0, curvatures[0] / _dot(changes[0], changes[0]), scale)
+    step *= scale[:, None]
+    for move, change, inverse, weight in [*zip(moves, changes, inverses, weights, strict=True)][
+        ::-1
+    ]:
+        step += (weight - inverse * _dot(change, step))[:, None] * move
+    return np.nan_to_num(step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / 1e3))
+
+
+def climb(
+    value: Callable[[Indices, Array], Array],
+    slope: Callable[[Indices, Array, Array], Array],
+    starts: Array,
+    values: Array,
+    enough: Array,
+    rounds: int,
+) -> Summits:
+    """Climb from each start until a step promises no more than `enough`.
+
+    `value(searches, points)` and `slope(searches, points, values)` serve the searches that are
+    still going. A value of infinity ends a search.
+    """
+    points, values, size = starts.copy(), values.copy(), len(starts)
+    gradient, direction = np.zeros((2, *points.shape))
+    moves, changes = np.zeros((2, _MEMORY, *points.shape))
+    reach, length = np.full(size, _FIRST_STEP), np.ones(size)
+    going = moved = np.flatnonzero(np.isfinite(values))
+    for turn in range(rounds):
+        if moved.size:
+            fresh = np.nan_to_num(
+                slope(moved, points[moved], values[moved]), posinf=1e150, neginf=-1e150
+            )
+            changes[0, moved] = (gradient[moved] - fresh) * (turn > 0)
+            gradient[moved], free = fresh, _free(points[moved], fresh)
+            past = (each[: min(turn, _MEMORY), moved] * free for each in (moves, changes))
+            direction[moved] = _direction(fresh * free, *past, reach[moved]) * free
+            length[moved] = 1.0
+        whole = length[going, None] * direction[going]
+        trial = np.clip(points[going] + whole, 0, 1)
+        worthwhile = _dot(gradient[going], whole) > enough[going]
+        worthwhile &= np.abs(trial - points[going]).max(axis=1) > _SHORTEST_STEP
+        going, trial = going[worthwhile], trial[worthwhile]
+        if not going.size:
+            break
+        move = trial - points[going]
+        found, promise = value(going, trial), np.maximum(_dot(gradient[going], move), 0)
+        gain = found - values[going]
+        better = gain > 1e-4 * promise
+        # After a failure, go to the top of the parabola through what is known, within reason.
+        length[going] *= np.clip(np.nan_to_num(promise / (promise - gain) / 2), 0.1, 0.5)
+        moved = going[better]
+        points[moved], values[moved] = trial[better], found[better]
+        reach[moved] = np.minimum(4 * np.abs(move[better]).max(axis=1), 1e3)
+        moves[1:, moved], changes[1:, moved] = moves[:-1, moved], changes[:-1, moved]
+        moves[0, moved] = move[better]
+        going, moved = (each[np.isfinite(values[each])] for each in (going, moved))
+    return Summits(points, values, np.abs(gradient * _free(points, gradient)).sum(axis=1))
