@@ -1,6 +1,7 @@
 """Calibrated inference from a model and data, and audits of its coverage."""
 
 import os
+import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, get_args
 
@@ -43,7 +44,7 @@ class Profile(Possibility):
         object.__setattr__(self, "estimate", estimate)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._contour, self.estimate)
+        return _pickled(type(self), self._contour, self.estimate)
 
     def interval_error(self, confidence: float = 0.95) -> tuple[float, float]:
         """Return the simulation standard error of each end of `interval`; 0 if it is exact."""
@@ -70,7 +71,7 @@ class Inference(Possibility):
         object.__setattr__(self, "_analysis", analysis)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._analysis,)
+        return _pickled(type(self), self._analysis)
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -174,6 +175,17 @@ class Inference(Possibility):
             + (tables.as_html([[more]]) if more else "")
             + display.thumbnail(named)
         )
+
+
+def _pickled(kind: type, *arguments: Any) -> tuple[Any, ...]:
+    """Return a recipe for `pickle`, which cannot itself store the functions inside a model."""
+    import cloudpickle
+
+    return _unpickled, (kind, cloudpickle.dumps(arguments))
+
+
+def _unpickled(kind: type, arguments: bytes) -> Any:
+    return kind(*pickle.loads(arguments))
 
 
 def _named(analysis: Analysis, key: object) -> Quantity:

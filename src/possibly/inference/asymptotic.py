@@ -28,17 +28,19 @@ def checked_chi_square(simulator: Simulator, path: Path | None) -> Checked | Non
     fit, settings = simulator.fit, simulator.settings
     cost, dimension = fit.experiment.cost, fit.best.size
     box = fit.solver.box
-    if cost < _LEAST_COST or cost * dimension < _LEAST_WORK or not fit.regular:
+    if cost < _LEAST_COST or cost * dimension < _LEAST_WORK or not (path or fit.regular):
         return None
     reach = 5 * np.linalg.norm(fit.spread, axis=1)
     if (fit.best - reach < box.low).any() or (fit.best + reach > box.high).any():
         return None
     # What the scaled law leaves out is of the order of the square of this.
     allowed = np.sqrt(4.5 * settings.precision)
-    if path and np.abs(path.root(path.centre + path.step * np.array([-2, 2])) - 2).max() > allowed:
-        return None
+    target = None
+    if path:
+        target = Target(path.quantity, float(path.quantity.level(fit.best[None])[0]))
+        if np.abs(path.root(target.level + path.step * np.array([-2, 2])) - 2).max() > allowed:
+            return None
 
-    target = path and Target(path.quantity, path.centre)
     rank, draws = 1 if path else dimension, _FIRST_DRAWS
     while True:
         pilot = simulator.pilot(fit.best, draws, target)

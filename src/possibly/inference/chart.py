@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from possibly.numerics.arrays import Array, ArrayFunction
-from possibly.numerics.surface import Surface
+from possibly.numerics.surface import LevelSet, Plane, Surface
 
 # exp of this is still a float, so it stands in for a parameter on an open bound.
 EDGE = 700.0
@@ -27,6 +27,11 @@ class Link:
     def plain(self) -> bool:
         """Whether level and value are the same."""
         return self.to_level is np.positive
+
+    def shifted(self, by: float) -> "Link":
+        """Return the link of a level to which a constant is still to be added."""
+        to_level, to_value = self.to_level, self.to_value
+        return Link(lambda x: to_level(x) - by, lambda z: to_value(z + by), self.low, self.high)
 
     @classmethod
     def opening(cls, low: float, high: float) -> "Link":
@@ -55,24 +60,51 @@ LOGIT = Link(special.logit, special.expit, 0.0, 1.0)
 class Quantity:
     """A function of the parameters: `level` of the coordinates, and then its `link`.
 
-    A level that is linear in the coordinates gives its `weights`.
+    A level that is linear in the coordinates gives its `weights`. One that is a ratio of two
+    such levels gives them as the rows of `fraction`, each followed by a constant term. Any other
+    is `unimodal` if its profile likelihood is known to have one peak and no other branch.
     """
 
     name: str
     level: ArrayFunction
     link: Link = PLAIN
     weights: Array | None = None
+    fraction: Array | None = None
+    unimodal: bool = False
 
     @classmethod
     def linear(cls, name: str, weights: Array | Sequence[float], link: Link = PLAIN) -> "Quantity":
         vector = np.asarray(weights, dtype=float)
-        return cls(name, lambda z: z @ vector, link, vector)
+        return cls(name, lambda z: z @ vector, link, vector, unimodal=True)
+
+    @classmethod
+    def ratio(cls, name: str, fraction: Array) -> "Quantity":
+        def level(z: Array) -> Array:
+            return np.asarray(np.divide(*(fraction[:, :-1] @ z.T + fraction[:, -1:])))
+
+        return cls(name, level, fraction=fraction)
 
     def value(self, z: Array) -> Array:
         return self.link.to_value(self.level(z))
 
     def surface(self, levels: Array) -> Surface:
-        return Surface(self.level, levels, self.weights)
+        """Return where the quantity takes each level."""
+        if self.weights is not None:
+            return Plane(levels, self.weights)
+        if self.fraction is None:
+            return LevelSet(levels, self.level)
+        terms = self.fraction[0] - levels[:, None] * self.fraction[1]
+        return Plane(-terms[:, -1], terms[:, :-1])
+
+    @property
+    def flat(self) -> bool:
+        """Whether each level is taken on a plane."""
+        return self.weights is not None or self.fraction is not None
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The bounds of the level."""
+        return (self.link.low, self.link.high) if self.link.plain else (-math.inf, math.inf)
 
     def then(self, outer: Link, name: str) -> "Quantity":
         """Return a monotone function of this quantity, which has the same level."""
@@ -83,7 +115,10 @@ class Quantity:
             outer.low,
             outer.high,
         )
-        return Quantity(name, self.level, link, self.weights)
+        return replace(self, name=name, link=link)
+
+    def shares_level(self, other: "Quantity") -> bool:
+        return self.level is other.level
 
     def is_along(self, *weights: float) -> bool:
         """Return whether the level has just these weights."""

@@ -173,14 +173,14 @@ def _lengths(contour: LineContour, alphas: Sequence[float]) -> list[float]:
 
 
 def _wald(analysis: Analysis, quantity: Quantity) -> tuple[float, float]:
-    """Return the estimate and its standard error by the delta method, on the quantity's own scale."""
+    """Return the estimate and its standard error by the delta method, on its own scale."""
     fit = analysis.fit
     estimate = fit.estimate(quantity)
     if not np.isfinite(estimate):
         return estimate, np.inf
     on_bound = estimate in (quantity.link.low, quantity.link.high)
-    with np.errstate(all="ignore"):
-        if on_bound and not fit.experiment.slopes(fit.best[None], fit.observed):
-            return estimate, 0.0
+    if on_bound and fit.experiment.discrete:
+        # As the textbook formula has it for a count of 0.
+        return estimate, 0.0
     valued = Quantity(quantity.name, quantity.value)
     return estimate, float(np.linalg.norm(fit.gradient(valued, fit.anchor) @ fit.spread))

@@ -37,7 +37,8 @@ class Experiment(ABC):
     Attributes:
         raw: The responses as they were given, where `observed` only summarises them.
         cost: About how many numbers it takes to simulate or evaluate one data set.
-        concave: Whether the log likelihood has no local maximum but the global one.
+        concave: Whether the log likelihood is smooth, with no local maximum but the global one.
+        discrete: Whether data sets can tie.
         thoroughness: How many times the usual draws a profile takes, where they are cheap.
         estimated_design: Whether `simulate` leans on something estimated from the data.
     """
@@ -47,6 +48,7 @@ class Experiment(ABC):
     raw: Array | None = None
     cost: int = 1
     concave: bool = False
+    discrete: bool = False
     thoroughness: int = 1
     estimated_design: bool = False
     assumptions: tuple[str, ...] = ()

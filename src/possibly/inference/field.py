@@ -167,6 +167,10 @@ class Lattice(_Simulated):
             unsettled = np.ptp(tails, axis=1) > 5 * np.sqrt((mean * (1 - mean) + 0.01) / draws)
             heights[open_] = np.where(unsettled, tails.max(axis=1), mean)
             open_ = open_[unsettled]
+        if self._fit.experiment.discrete:
+            # The observed outcome ties with itself here, which it need not at the corners.
+            seen = float(np.sqrt(self._fit.deviance(self._fit.anchor[None])[0]))
+            heights += centre.atom(seen) * np.exp((seen**2 - roots**2) / 2)
         return np.where(roots > 0, np.minimum(heights, 1.0), 1.0)
 
     def margin(self, z: Array, roots: Array, heights: Array, alpha: float) -> Array:

@@ -10,9 +10,11 @@ from possibly.inference.solver import LOOSE, TIGHT, Solver
 from possibly.numerics.arrays import Array
 from possibly.numerics.differences import Box
 from possibly.numerics.newton import Maxima
+from possibly.numerics.surface import LevelSet
 
 _STARTS = 12
 _ROUNDS = 5
+_NEGLIGIBLE = 40.0
 
 UNBOUNDED = (
     "The likelihood is unbounded: it grows without limit as the model closes in on the data, so "
@@ -35,7 +37,9 @@ class Fit:
         self._rough = Solver(experiment, Box(chart.low, chart.high, np.ones(len(chart.names))))
         with np.errstate(all="ignore"):
             known = experiment.maximum(self.observed)
+            self._guess = np.empty(0)
             self.best = self._search() if known is None else known[0]
+        self._by_formula = known is not None
         self.top = float(self._log_likelihood(self.best[None])[0])
         if not np.isfinite(self.top):
             raise ValueError(UNBOUNDED)
@@ -61,9 +65,11 @@ class Fit:
     def _search(self) -> Array:
         """Climb from the best guesses, measuring the scales afresh until they settle."""
         starts, top = self._guesses, -np.inf
-        for _ in range(_ROUNDS):
+        for round_ in range(_ROUNDS):
             found = self._solver_at(starts[0]).maximum(self.observed, starts, TIGHT)
             winner = int(np.argmax(found.values))
+            if round_ == 0:
+                self._guess = starts[winner]
             starts, gain, top = (
                 found.points[[winner]],
                 found.values[winner] - top,
@@ -106,10 +112,13 @@ class Fit:
 
     @cached_property
     def _inward(self) -> Array:
-        """The last point on the way from the estimate to its guess that is still plausible."""
-        guess = self._guesses[0]
-        shares = np.array([1, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.1, 0.03, 0.01, 1e-3, 0])
-        way = self.best + shares[:, None] * (guess - self.best)
+        """A plausible point on the way from a guess to the estimate, short of any plateau."""
+        start = self._guesses[0] if self._by_formula else self._guess
+        with np.errstate(all="ignore"):
+            early = self._solver_at(start).climb(self.observed, start[None], None, 0.15).points[0]
+        way = self.best + np.append(0.7 ** np.arange(20), 0)[:, None] * (early - self.best)
+        if self.deviance(early[None])[0] <= 1:
+            return np.asarray(early)
         return np.asarray(way[np.argmax(self.deviance(way) <= 1)])
 
     @cached_property
@@ -117,17 +126,15 @@ class Fit:
         with np.errstate(all="ignore"):
             return self._solver_at(self._inward)
 
-    def spread_at(self, z: Array) -> Array:
-        """Return a square root of the inverse observed information, kept finite where it is flat."""
+    def _spread_at(self, z: Array) -> Array:
+        """Return a square root of the inverse observed information, finite where that is flat."""
         scales = self.solver.box.scales
         information = self.solver.slopes(z[None], self.observed).curvature[0]
         information = information * np.outer(scales, scales)
         if not np.isfinite(information).all():
             return np.diag(scales)
         # At a kink or on a bound the curvature says little, but the scale has been measured.
-        odd = ~((np.diag(information) > 1e-12) & (np.diag(information) < 30))
-        if z is self._inward:
-            odd |= np.diag(information) < 0.02
+        odd = ~((np.diag(information) > 0.02) & (np.diag(information) < 30))
         information = np.where(odd | odd[:, None], np.eye(z.size), information)
         strengths, axes = np.linalg.eigh(information)
         return np.asarray(scales[:, None] * axes / np.sqrt(np.maximum(np.abs(strengths), 1e-10)))
@@ -135,13 +142,13 @@ class Fit:
     @cached_property
     def _runaway(self) -> Array:
         """How much further a tight fit goes than a loose one, in units of the spread."""
-        if self.experiment.maximum(self.observed) is not None:
+        if self._by_formula:
             return np.where(np.abs(self.best) >= EDGE / 2, self.best - self._inward, 0.0) * [
                 not link.plain for link in self.experiment.chart.links
             ]
         loose = self.solver.maximum(self.observed, self._inward[None], LOOSE).points[0]
         further = self.best - loose
-        if np.abs(np.linalg.solve(self.spread_at(self._inward), further)).max() < 0.5:
+        if np.abs(np.linalg.solve(self._spread_at(self._inward), further)).max() < 0.5:
             return np.zeros_like(further)
         return np.asarray(further)
 
@@ -157,11 +164,15 @@ class Fit:
     @cached_property
     def spread(self) -> Array:
         """A square root of the covariance at the anchor."""
-        return self.spread_at(self._inward if not self.regular else self.best.copy())
+        return self._spread_at(self.anchor)
 
     def gradient(self, quantity: Quantity, z: Array) -> Array:
+        """Return the gradient of the quantity's level."""
+        if quantity.weights is not None:
+            return quantity.weights
+        surface = LevelSet(np.empty(0), quantity.level)
         with np.errstate(all="ignore"):
-            slopes = quantity.surface(np.empty(0)).slopes(z[None], self.solver.box, mixed=False)
+            slopes = surface.slopes(z[None], np.arange(1), self.solver.box, mixed=False)
         return np.asarray(np.nan_to_num(slopes.gradient[0], posinf=0, neginf=0))
 
     def estimate(self, quantity: Quantity) -> float:
@@ -176,9 +187,18 @@ class Fit:
 
     def maximum_given(self, quantity: Quantity, levels: Array, starts: Array) -> Maxima:
         """Fit the observed data at each level, from starts of shape (tries, levels, dimension)."""
-        tries, count, dimension = starts.shape
-        found = self.solver.maximum_given(
-            quantity, np.tile(levels, tries), self.observed, starts.reshape(-1, dimension), 1e-8
-        )
-        winners = found.values.reshape(tries, count).argmax(axis=0) * count + np.arange(count)
-        return Maxima(*(column[winners] for column in found))
+        solver, (tries, count, dimension) = self.solver, starts.shape
+        best = starts[0]
+        if tries > 1:
+            # A short, rough search is enough to tell which start to follow up.
+            every, never = np.tile(levels, tries), np.full(tries * count, np.inf)
+            rough = solver.maximum_given(
+                quantity, every, self.observed, starts.reshape(-1, dimension), 1e-3, never
+            )
+            winners = rough.values.reshape(tries, count).argmax(axis=0) * count + np.arange(count)
+            best = rough.points[winners]
+        found = solver.maximum_given(quantity, levels, self.observed, best, 1e-7)
+        if not quantity.flat:
+            # On a curved surface the simplex is slow, so it is kept for levels that can matter.
+            found.converged[self.top - found.values > _NEGLIGIBLE] = True
+        return self.solver.rescue(found, self.observed, quantity.surface(levels), 1e-8)

@@ -1,7 +1,7 @@
 """Reading a user's function of the parameters, and recognising what it amounts to.
 
-A function that is a named quantity, a monotone function of a parameter, or linear in the
-coordinates can take that quantity's route, which may be exact.
+A function that is a named quantity, a monotone function of a parameter, linear in the
+coordinates or a ratio of two such can take that quantity's route, which may be exact.
 """
 
 import inspect
@@ -11,13 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from possibly.inference.chart import Link, Quantity
+from possibly.inference.chart import LOG, PLAIN, Link, Quantity
 from possibly.inference.fitting import Fit
 from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.numerics.bisection import boundary
 from possibly.numerics.functions import on_arrays, quietly
 
 _PROBES = 24
+_OF_POSITIVES = [
+    Link(np.square, np.sqrt, 0.0),
+    Link(np.sqrt, np.square, 0.0),
+    Link(np.reciprocal, np.reciprocal, 0.0),
+    Link(np.exp, np.log),
+]
 _FAR_STEPS = 2.0 ** np.arange(-3, 40, 0.25)
 
 
@@ -74,7 +80,12 @@ def level_function(
     batched = on_arrays(
         lambda x: call(x.T if x.shape[-1] == dimension else x), inputs(typical), "The function"
     )
-    return quietly(lambda z: batched(inputs(z)))
+
+    def level(z: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return batched(inputs(z))
+
+    return level
 
 
 def probes(fit: Fit) -> Array:
@@ -96,35 +107,63 @@ def recognise(
     if np.isfinite(values).all() and np.ptp(values) > 0:
         slack = 1e-10 * np.ptp(values) + 1e-14 * np.abs(values).max()
         for known in quantities.values():
-            if np.abs(quietly(known.value)(points) - values).max() <= slack:
+            own = quietly(known.value)(points)
+            if np.abs(own - values).max() <= slack:
                 return known, None
+            for link in _OF_POSITIVES if (known.link.low, known.link.high) == (0, np.inf) else []:
+                if np.abs(quietly(link.to_value)(own) - values).max() <= slack:
+                    return known, link
         for index in range(fit.best.size):
             if link := _monotone_in(index, level, fit, points):
                 return quantities[fit.experiment.chart.names[index]], link
-        if linear := _linear(level, name, fit, points):
-            return linear, None
+        for link, stretch in [(PLAIN, 1e3), (LOG, 10.0)]:
+            far = fit.solver.box.clip(fit.anchor + stretch * (points - fit.anchor))
+            if linear := _linear(level, name, link, fit, np.vstack([points, far])):
+                return linear, None
+        if ratio := _ratio(level, name, fit, points):
+            return ratio, None
     return Quantity(name, level), None
 
 
-def _linear(level: ArrayFunction, name: str, fit: Fit, points: Array) -> Quantity | None:
-    """Return the function as weights and a shift, if it is that even very far away."""
-    far = fit.solver.box.clip(fit.anchor + 1e3 * (points - fit.anchor))
-    moves = np.linalg.solve(fit.spread, (np.vstack([points, far]) - fit.anchor).T).T
-    centre = level(fit.anchor[None])[0]
-    changes = level(np.vstack([points, far])) - centre
-    if not np.isfinite(changes).all():
+def _linear(
+    level: ArrayFunction, name: str, link: Link, fit: Fit, points: Array
+) -> Quantity | None:
+    """Return the function as weights and a shift on the link's scale, if it is that."""
+    levels = quietly(lambda z: link.to_level(level(z)))(np.vstack([fit.anchor, points]))
+    if not np.isfinite(levels).all():
         return None
+    moves, changes = np.linalg.solve(fit.spread, (points - fit.anchor).T).T, levels[1:] - levels[0]
     slopes = np.linalg.lstsq(moves, changes)[0]
-    if (
-        np.abs(moves @ slopes - changes)
-        > 1e-9 * np.abs(moves) @ np.abs(slopes) + 1e-13 * abs(centre)
-    ).any():
+    rounding = 1e-9 * np.abs(moves) @ np.abs(slopes) + 1e-13 * abs(levels[0])
+    if (np.abs(moves @ slopes - changes) > rounding).any():
         return None
     weights = np.linalg.solve(fit.spread.T, slopes)
     sizes = np.abs(weights) * np.linalg.norm(fit.spread, axis=1)
     weights[sizes < 1e-11 * sizes.max()] = 0.0
-    shift = float(centre - fit.anchor @ weights)
-    return Quantity.linear(name, weights, Link(lambda x: x - shift, lambda z: z + shift))
+    return Quantity.linear(name, weights, link.shifted(float(levels[0] - fit.anchor @ weights)))
+
+
+def _ratio(level: ArrayFunction, name: str, fit: Fit, points: Array) -> Quantity | None:
+    """Return the function as a ratio of two linear ones, if it is that even far away."""
+    points = np.vstack([points, fit.solver.box.clip(fit.anchor + 30 * (points - fit.anchor))])
+    values = level(points)
+    centre = np.median(values)
+    unit = np.median(np.abs(values - centre))
+    if not (np.isfinite(values).all() and unit > 0):
+        return None
+    whitening = np.linalg.inv(fit.spread)
+    moves = np.column_stack([(points - fit.anchor) @ whitening.T, np.ones(len(points))])
+    # Each point gives one equation: numerator − value·denominator = 0.
+    equations = np.hstack([moves, -(values - centre)[:, None] / unit * moves])
+    _, misfits, solutions = np.linalg.svd(equations / np.linalg.norm(equations, axis=1)[:, None])
+    if misfits[-1] > 1e-10 or misfits[-2] < 1e-7:
+        return None
+    above, below = solutions[-1].reshape(2, -1)
+    terms = np.array([unit * above + centre * below, below])
+    weights = terms[:, :-1] @ whitening
+    sizes = np.abs(weights) * np.linalg.norm(fit.spread, axis=1)
+    weights[sizes < 1e-9 * sizes.max(axis=1, keepdims=True)] = 0.0
+    return Quantity.ratio(name, np.column_stack([weights, terms[:, -1] - weights @ fit.anchor]))
 
 
 def _monotone_in(index: int, level: ArrayFunction, fit: Fit, points: Array) -> Link | None:
@@ -145,17 +184,22 @@ def _monotone_in(index: int, level: ArrayFunction, fit: Fit, points: Array) -> L
     levels = chart.matrix[index] @ fit.anchor + np.append(-steps, steps)
     grid = np.clip([*quietly(link.to_value)(levels), *near, -np.inf, np.inf], link.low, link.high)
     ends = outer(np.unique(grid))
-    sign = np.sign(ends[-1] - ends[0])
+    sign = int(ends[-1] > ends[0]) - int(ends[-1] < ends[0])
     with np.errstate(invalid="ignore"):
         falls = sign * np.diff(ends) < -1e-12 * np.abs(ends[1:])
-    if np.isnan(ends).any() or falls.any() or np.unique(values).size < np.unique(near).size:
+    if (
+        not sign
+        or np.isnan(ends).any()
+        or falls.any()
+        or np.unique(values).size < np.unique(near).size
+    ):
         return None
 
     def inner(y: Array) -> Array:
         first, last = np.full(y.size, link.low), np.full(y.size, link.high)
         return boundary(lambda x: sign * outer(x) <= sign * y[:, None], first, last)[0]
 
-    low, high = np.sort(np.where(np.abs(ends) >= 1e140, ends * np.inf, ends)[[0, -1]])
+    low, high = np.sort(np.where(np.abs(ends) >= 1e140, np.copysign(np.inf, ends), ends)[[0, -1]])
     return replace(link, to_level=inner, to_value=_reaching(outer), low=low, high=high)
 
 
@@ -164,6 +208,6 @@ def _reaching(outer: ArrayFunction) -> ArrayFunction:
 
     def call(x: Array) -> Array:
         values = outer(x)
-        return np.where(np.isinf(x) & (np.abs(values) >= 1e75), values * np.inf, values)
+        return np.where(np.isinf(x) & (np.abs(values) >= 1e75), np.copysign(np.inf, values), values)
 
     return call

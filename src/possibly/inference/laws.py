@@ -72,6 +72,12 @@ class Ranked(NullLaw):
             return np.inf
         return super().radius(alpha)
 
+    def atom(self, root: float) -> float:
+        """Return the share of the draws that tie with this root."""
+        least = float(with_ties(root**2))
+        first, last = np.searchsorted(self._sorted, [least, 2 * root**2 - least + 1e-6])
+        return float((last - first) * self._stride / self.draws)
+
     def rough_radius(self, alpha: float) -> float:
         """Return the radius to within a tie, and finite."""
         finite = self._sorted[: max(1, np.searchsorted(self._sorted, np.inf))]

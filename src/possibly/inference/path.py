@@ -1,6 +1,7 @@
 """The observed profile likelihood of one quantity, traced outward from its estimate."""
 
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -33,9 +34,7 @@ class Path:
 
     def __init__(self, fit: Fit, quantity: Quantity) -> None:
         self.fit, self.quantity = fit, quantity
-        self._simple = quantity.weights is not None and fit.experiment.concave
-        link = quantity.link
-        self._limits = (link.low, link.high) if link.plain else (-np.inf, np.inf)
+        self._simple = (quantity.flat or quantity.unimodal) and fit.experiment.concave
         with np.errstate(all="ignore"):
             self.levels = quantity.level(fit.anchor[None])
             self.centre = float(self.levels[0])
@@ -53,6 +52,8 @@ class Path:
                 )
             self.points, self.roots = self.solve(self.levels, fit.anchor[None, None])
             self._walk()
+            if not quantity.unimodal:
+                self._look_beyond()
             self._refine()
 
     @cached_property
@@ -64,7 +65,7 @@ class Path:
 
     def solve(self, levels: Array, starts: Array) -> tuple[Array, Array]:
         """Return the constrained estimates and their roots, from several starts for each level."""
-        if not self._simple:
+        if not (self._simple or (self.quantity.unimodal and self.fit.best.size == 1)):
             shape = (_SCATTERED_STARTS, *starts.shape[1:])
             starts = np.concatenate([starts, np.broadcast_to(self._scatter[:, None], shape)])
         found = self.fit.maximum_given(self.quantity, levels, starts)
@@ -80,24 +81,30 @@ class Path:
         """Step outward on both sides until the likelihood has vanished or levelled off."""
         sides, steps = np.array([0, -1]), np.array([-0.7, 0.7]) * self.step
         headings = np.array([self._heading, self._heading])
-        linear = self.quantity.weights is not None
+        patience = (8 if self.quantity.unimodal else 1e3) * self.step
         for _ in range(_WALK_STEPS):
             level, point, root = self.levels[sides], self.points[sides], self.roots[sides]
             ahead = point + steps[:, None] * headings
-            goals = np.clip(level + steps, *self._limits)
+            goals = np.clip(level + steps, *self.quantity.limits)
             self._add(goals, np.array([ahead] if self._simple else [ahead, point]))
             reached, distance = self.roots[sides], np.abs(self.levels[sides] - self.centre)
             change = np.abs(reached - root)
-            flat = (change < 2e-4) & (distance > (8 if linear else 1e3) * self.step)
-            # A curved quantity, such as a ratio, can become plausible again far away.
-            gone = (reached >= REACH) & (linear | (distance > 1e4 * self.step))
-            going = np.isfinite(reached) & ~flat & ~gone & (goals == level + steps)
+            flat = (change < 2e-4) & (distance > patience)
+            going = ~flat & (reached < REACH) & (goals == level + steps)
             if not going.any():
                 return
             headings = (self.points[sides] - point) / steps[:, None]
-            aim = np.where(reached < REACH, np.maximum(0.7, reached / 2), np.inf)
+            aim = np.maximum(0.7, reached / 2)
             steps = steps * np.clip(aim / change, 0.5, 3)
             sides, steps, headings = sides[going], steps[going], headings[going]
+
+    def _look_beyond(self) -> None:
+        """Try levels past an implausible end: a ratio, for one, can become plausible again."""
+        ends = self.levels[[0, -1]][self.roots[[0, -1]] >= REACH] - self.centre
+        beyond = self.centre + np.outer(ends, [1.5, 3, 10, 30, 100, 1e3, 1e4]).ravel()
+        low, high = self.quantity.limits
+        if (beyond := beyond[(low < beyond) & (beyond < high)]).size:
+            self._add(beyond, np.tile(self.fit.anchor, (1, beyond.size, 1)))
 
     def _refine(self) -> None:
         """Fill in where the root moves fast, beside a turning point, and up to an edge."""
@@ -142,7 +149,9 @@ class Path:
         first, last = possible[0], possible[-1]
         low = self.levels[first - 1] if first else -np.inf
         high = self.levels[last + 1] if last + 1 < self.levels.size else np.inf
-        return float(max(low, self._limits[0])), float(min(high, self._limits[1]))
+        # A function's range often ends at 0, which the search for the edge only nears.
+        low, high = (0.0 if abs(end) < 1e-10 * self.step else end for end in (low, high))
+        return float(max(low, self.quantity.limits[0])), float(min(high, self.quantity.limits[1]))
 
     @cached_property
     def _table(self) -> tuple[Array, Array, list[int]]:
@@ -152,7 +161,7 @@ class Path:
         levels, roots = self.levels[kept], np.minimum(self.roots[kept], 2 * REACH)
         roots[roots < 1e-3] = 0.0
         turns = _turning_points(np.minimum(roots, REACH))
-        for a, b in zip(turns, turns[1:], strict=False):
+        for a, b in pairwise(turns):
             from_top = roots[a : b + 1][:: -1 if roots[a] < roots[b] else 1]
             from_top[:] = np.maximum(np.minimum.accumulate(from_top), from_top[-1])
         return levels, roots, turns
@@ -167,8 +176,7 @@ class Path:
     def branches(self) -> list[Branch]:
         levels, roots, turns = self._table
         walks = (
-            np.arange(a, b + 1)[:: 1 if roots[a] <= roots[b] else -1]
-            for a, b in zip(turns, turns[1:], strict=False)
+            np.arange(a, b + 1)[:: 1 if roots[a] <= roots[b] else -1] for a, b in pairwise(turns)
         )
         return [Branch(levels[walk], roots[walk]) for walk in walks]
 

@@ -1,6 +1,8 @@
 """Choosing, from the model and the design, the best route that a contour can take."""
 
+import copy
 import hashlib
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -39,7 +41,8 @@ class Analysis:
         self._simulator = Simulator(self.fit, settings)
         self.is_simulated = False
         self._paths: dict[Quantity, Path] = {}
-        self._levels: dict[Quantity, Piecewise] = {}
+        self._levels: dict[Hashable, Piecewise] = {}
+        self._profiles: dict[Quantity, Piecewise] = {}
 
     @cached_property
     def origins(self) -> frozenset[str]:
@@ -53,11 +56,15 @@ class Analysis:
 
     def profile(self, quantity: Quantity) -> Piecewise:
         """Return the contour of one quantity, ordered by its profile likelihood."""
-        if quantity not in self._levels:
-            self._levels[quantity] = self.own(
-                labelled(self._route(quantity), quantity), quantity.name
-            )
-        return self._levels[quantity]
+        if quantity not in self._profiles:
+            # Quantities with one level, such as a log median and the median, share its work.
+            weights = quantity.weights
+            key = quantity if weights is None else (weights.tobytes(), quantity.limits)
+            if key not in self._levels:
+                self._levels[key] = self._route(quantity)
+            contour = copy.copy(labelled(self._levels[key], quantity))
+            self._profiles[quantity] = self.own(contour, quantity.name)
+        return self._profiles[quantity]
 
     def own(self, contour: Any, name: str | None) -> Any:
         """Mark a new contour as one of this analysis."""

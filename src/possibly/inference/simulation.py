@@ -1,4 +1,4 @@
-"""The law of the likelihood ratio at one parameter value, by simulating and refitting in batches."""
+"""The law of the likelihood ratio at one parameter value, by refitting simulated data."""
 
 import math
 from dataclasses import dataclass, field
@@ -20,6 +20,9 @@ Calibration = Literal["valid", "plug-in", "chi-square"]
 
 PRECISION = 0.005
 _MAIN, _PILOT = 0, 1
+_LARGEST_CHUNK = 2**14
+# Where nothing ties, a fit this close moves no contour value visibly.
+_COARSE = 3e-4
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,11 @@ class Pilot(NamedTuple):
         return float(np.nan_to_num(gap, nan=np.inf, posinf=np.inf))
 
 
-def refit(fit: Fit, z: Array, data: Array, tolerance: float = LOOSE) -> Maxima:
+def _tolerance(fit: Fit) -> float:
+    return LOOSE if fit.experiment.discrete else _COARSE
+
+
+def refit(fit: Fit, z: Array, data: Array, tolerance: float) -> Maxima:
     """Fit data sets that came from `z`. A failed fit gets an infinite likelihood: it counts."""
     starts = np.broadcast_to(z, (len(data), z.size))
     found = fit.solver.maximum(data, starts, tolerance)
@@ -82,17 +89,41 @@ def profile_deviances(
     `z` is on the target's surface. A constrained fit that stops short overstates a deviance, which
     is the safe side.
     """
-    reached = fit.solver.log_likelihood(np.broadcast_to(z, full.points.shape), data)
-    starts = [np.broadcast_to(z, full.points.shape)]
-    if target.quantity.weights is None:
-        starts.append(full.points)
-    for start in starts if z.size > 1 else []:
-        rows = np.flatnonzero(full.converged & (2 * (full.values - reached) >= with_ties(least)))
-        if rows.size:
-            levels = np.full(rows.size, target.level)
-            found = fit.solver.maximum_given(target.quantity, levels, data[rows], start[rows])
-            reached[rows] = np.maximum(reached[rows], found.values)
+    solver, quantity, tolerance = fit.solver, target.quantity, _tolerance(fit)
+    here = np.broadcast_to(z, full.points.shape)
+    reached, enough = solver.log_likelihood(here, data), full.values - with_ties(least) / 2
+    rows = np.flatnonzero(full.converged & (reached <= enough) & (z.size > 1))
+    if not rows.size:
+        return _deviances(full.values, reached)
+
+    # Where the likelihood is nearly quadratic, this guess alone settles most data sets.
+    guesses = _guesses(fit, target, z, full.points[rows])
+    values = solver.log_likelihood(guesses, data[rows])
+    better = (values > reached[rows])[:, None]
+    reached[rows] = np.maximum(reached[rows], values)
+    starts = [np.where(better, guesses, z), np.where(better, z, guesses)]
+    for start in starts[: 1 if quantity.flat else 2]:
+        left = (reached[rows] <= enough[rows]) & np.isfinite(start[:, 0])
+        if (open_ := rows[left]).size:
+            levels, some = np.full(open_.size, target.level), data[open_]
+            found = solver.maximum_given(
+                quantity, levels, some, start[left], tolerance, enough[open_]
+            )
+            if quantity.flat:
+                solver.rescue(found, some, quantity.surface(levels), tolerance)
+            reached[open_] = np.maximum(reached[open_], found.values)
     return _deviances(full.values, reached)
+
+
+def _guesses(fit: Fit, target: Target, z: Array, estimates: Array) -> Array:
+    """Return the points of the target's surface that are nearest to the estimates."""
+    normal = fit.gradient(target.quantity, z)
+    heading = fit.spread @ (normal @ fit.spread)
+    surface = target.quantity.surface(np.full(len(estimates), target.level))
+    with np.errstate(all="ignore"):
+        misses = np.nan_to_num((estimates - z) @ normal / (heading @ normal))
+        moved = estimates - np.outer(misses, heading)
+        return surface.project(moved, np.arange(len(moved)), fit.solver.box)
 
 
 def _deviances(top: Array, reached: Array) -> Array:
@@ -108,7 +139,7 @@ class Simulator:
     settings: Settings
 
     def _tasks(self, draws: int) -> list[tuple[int, int]]:
-        size = min(4096, 4 * block_size(self.fit.experiment))
+        size = min(_LARGEST_CHUNK, 4 * block_size(self.fit.experiment))
         return [(i, min(size, draws - start)) for i, start in enumerate(range(0, draws, size))]
 
     def deviances(
@@ -141,7 +172,7 @@ class Simulator:
 def _draw(fit: Fit, z: Array, size: int, rng: np.random.Generator) -> tuple[Array, Maxima, Array]:
     with np.errstate(all="ignore"):
         data = fit.experiment.simulate(z, size, rng)
-    full = refit(fit, z, data)
+    full = refit(fit, z, data, _tolerance(fit))
     at_truth = fit.solver.log_likelihood(np.broadcast_to(z, full.points.shape), data)
     return data, full, _deviances(full.values, at_truth)
 

@@ -1,6 +1,6 @@
 """Maximum likelihood for a whole batch of data sets, with or without a quantity held fixed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -67,8 +67,9 @@ class Solver:
 
     def maximum(self, data: Array, starts: Array, tolerance: float = LOOSE) -> Maxima:
         with np.errstate(all="ignore"):
-            known = self.experiment.maximum(data)
-            return self._search(data, starts, None, tolerance, known)
+            if (known := self.experiment.maximum(data)) is not None:
+                return self._at(np.broadcast_to(known, starts.shape), data)
+            return self.rescue(self.climb(data, starts, None, tolerance), data, None, tolerance)
 
     def maximum_given(
         self,
@@ -76,56 +77,58 @@ class Solver:
         levels: Array,
         data: Array,
         starts: Array,
-        tolerance: float = LOOSE,
+        tolerance: float,
+        enough: Array | None = None,
     ) -> Maxima:
+        """Fit with the quantity held at each level; a search may stop once it passes `enough`."""
         with np.errstate(all="ignore"):
-            known = self.experiment.maximum_given(quantity, levels, data)
-            return self._search(data, starts, quantity.surface(levels), tolerance, known)
+            if (known := self.experiment.maximum_given(quantity, levels, data)) is not None:
+                return self._at(known, data)
+            return self.climb(data, starts, quantity.surface(levels), tolerance, enough)
 
-    def _search(
+    def _at(self, points: Array, data: Array) -> Maxima:
+        values = self.log_likelihood(points, data)
+        return Maxima(points.copy(), values, np.isfinite(values))
+
+    def climb(
         self,
         data: Array,
         starts: Array,
         surface: Surface | None,
         tolerance: float,
-        known: Array | None,
+        enough: Array | None = None,
     ) -> Maxima:
-        if known is not None:
-            points = np.broadcast_to(known, starts.shape).copy()
-            values = self.log_likelihood(points, data)
-            return Maxima(points, values, np.isfinite(values))
-        parts = [
-            self._climb(_pick(data, block), starts[block], _part(surface, block), tolerance)
-            for block in self._blocks(len(starts))
-        ]
-        return Maxima(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-
-    def _climb(
-        self, data: Array, starts: Array, surface: Surface | None, tolerance: float
-    ) -> Maxima:
+        """Run Newton's method, a block of data sets at a time."""
         fixed = surface.axis if surface else None
         axes = None if fixed is None else np.delete(np.arange(starts.shape[1]), fixed)
-        found = ascend(
-            lambda z, rows: self.slopes(z, _pick(data, rows), axes),
-            starts,
-            self.box,
-            surface,
-            tolerance=tolerance,
-        )
-        stalled = np.flatnonzero(~found.converged)
-        if surface and surface.weights is None:
-            stalled = stalled[np.isfinite(found.values[stalled])]
-        if stalled.size and not (self.experiment.concave and surface):
-            second = crawl(
-                lambda z, rows: self.log_likelihood(z, _pick(data, stalled[rows])),
-                found.points[stalled],
+
+        def run(block: slice) -> Maxima:
+            return ascend(
+                lambda z, rows: self.slopes(z, _pick(_pick(data, block), rows), axes),
+                starts[block],
                 self.box,
-                _part(surface, stalled),
-                tolerance=max(tolerance, 1e-8),
+                surface and surface.part(block),
+                tolerance=tolerance,
+                enough=None if enough is None else enough[block],
             )
+
+        with np.errstate(all="ignore"):
+            parts = [run(block) for block in self._blocks(len(starts))]
+        return Maxima(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+    def rescue(
+        self, found: Maxima, data: Array, surface: Surface | None, tolerance: float
+    ) -> Maxima:
+        """Carry on by a simplex wherever Newton's method stalled, as it does at a kink."""
+        stalled = np.flatnonzero(~found.converged)
+        if stalled.size and not self.experiment.concave:
+            with np.errstate(all="ignore"):
+                second = crawl(
+                    lambda z, rows: self.log_likelihood(z, _pick(data, stalled[rows])),
+                    found.points[stalled],
+                    self.box,
+                    surface and surface.part(stalled),
+                    tolerance=min(max(tolerance, 1e-8), LOOSE),
+                )
             found.improve(stalled, second)
         return found
-
-
-def _part(surface: Surface | None, rows: Indices | slice) -> Surface | None:
-    return surface and replace(surface, levels=surface.levels[rows])

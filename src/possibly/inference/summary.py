@@ -8,7 +8,7 @@ from possibly.measure.sets import RealSet
 
 @dataclass(frozen=True)
 class SummaryRow:
-    """One quantity. `errors` has the simulation standard error of each end of the region, in order."""
+    """One quantity. `errors` has the simulation standard error of each end of the region."""
 
     quantity: str
     estimate: float

@@ -6,7 +6,7 @@ before. Within a cell the contour's normal score is linear in the root of the de
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from possibly.numerics.arrays import FAR, Array
 _MILESTONES = (2.0, 2.8, 4.0, 6.0, 9.0)
 # A branch that ends below this root may end at a height that matters, so its end comes first.
 _LOW_CREST = 5.0
+_DEEPEST = 13
 _NARROWEST = 0.004
 _NARROWEST_SMOOTH = 0.05
 _UNSTATED = Accuracy(Guarantee.CONFIDENCE, Method.INTERPOLATED, "")
@@ -49,6 +50,7 @@ class _Cell:
     near: _Post
     far: _Post | None
     smooth: bool = False
+    depth: int = 0
 
     def _post(self, level: float) -> _Post:
         post = self.tracer.post(level)
@@ -65,10 +67,10 @@ class _Cell:
         near, far = self.near, self.far
         last = far.root if far else min(self.branch.roots[-1], REACH)
         milestone = next((r for r in _MILESTONES if near.root + 0.2 < r < last - 0.2), None)
-        if far is None and near.node.tail <= self.tracer.floor:
+        if self.depth > _DEEPEST or (far is None and near.node.tail <= self.tracer.floor):
             return []
         if far is None and milestone is None:
-            return [_Cell(self.tracer, self.branch, near, self._post(self._level(last)))]
+            return [replace(self, far=self._post(self._level(last)))]
         if far and not (milestone and far.root - near.root > 2.2) and self._settled(far):
             return []
         middle = self._post(self._level(milestone or (near.root + last) / 2))
@@ -79,8 +81,8 @@ class _Cell:
             # The nearest cell has no ratio at a root of 0, so its neighbour vouches for it.
             vouched = near.root == 0 and self._proportional(middle, far)
         return [
-            _Cell(self.tracer, self.branch, near, middle, matched or vouched),
-            _Cell(self.tracer, self.branch, middle, far, matched),
+            _Cell(self.tracer, self.branch, near, middle, matched or vouched, self.depth + 1),
+            _Cell(self.tracer, self.branch, middle, far, matched, self.depth + 1),
         ]
 
     def _proportional(self, near: _Post, far: _Post) -> bool:

@@ -11,13 +11,12 @@ from possibly.inference.curves import Curve
 from possibly.inference.experiment import Experiment, Model
 from possibly.measure.piecewise import Piecewise
 from possibly.models import checks
-from possibly.models.normal import student
+from possibly.models.normal import of_means
 from possibly.models.two_means import margin_contour
 from possibly.numerics.arrays import Array
-from possibly.shapes.elliptical import Radial
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(40)
-_RATIO = Quantity("mean_ratio", lambda z: z[:, 2] / z[:, 0])
+_RATIO = Quantity.ratio("mean_ratio", np.eye(6)[[2, 0]])
 
 
 @dataclass(frozen=True)
@@ -102,35 +101,16 @@ class _Pairs(Experiment):
         return self.forms(4) if of_spreads else super().drift(quantity)
 
     def exact(self, quantity: Quantity) -> Piecewise | None:
-        if quantity is _RATIO:
-            return self._fieller()
         if quantity.is_along(0, 0, 0, 0, 1):
             accuracy = self.accuracy("the exact law of the sample correlation", error=1e-7)
             return Curve(self._correlation, [self.observed[4]], accuracy)
-        if (weights := quantity.weights) is not None and not weights[[1, 3, 4]].any():
-            error = self._error(weights[0], weights[2])
-            return student(self, weights @ self.observed, error, self.n - 1)
-        of_x = margin_contour(self, quantity, slice(0, 2), self.n)
-        return of_x or margin_contour(self, quantity, slice(2, 4), self.n)
-
-    def _error(self, a: Any, b: Any) -> Any:
-        """Return the standard error of the mean of a·x + b·y."""
-        sd_x, sd_y, zeta = np.exp(self.observed[1]), np.exp(self.observed[3]), self.observed[4]
-        sd = np.hypot(a * sd_x + b * sd_y * np.tanh(zeta), b * sd_y / np.cosh(zeta))
-        return sd / np.sqrt(self.n - 1)
-
-    def _fieller(self) -> Curve:
-        """Test that y − ratio·x has mean 0, which is what the profile likelihood does."""
-        mean_x, log_sd_x, mean_y, log_sd_y, zeta = self.observed
-        u, v, r = mean_x / np.exp(log_sd_x), mean_y / np.exp(log_sd_y), np.tanh(zeta)
-        with np.errstate(all="ignore"):
-            trough = np.exp(log_sd_y - log_sd_x) * (r * v - u) / (v - r * u)
-            knots = np.nan_to_num([mean_y / mean_x, trough])
-        law = Radial(1, self.n - 1)
-        return Curve(
-            lambda ratio: law.height((mean_y - ratio * mean_x) / self._error(-ratio, 1)),
-            knots,
-            self.accuracy("a pivot: Fieller's t statistic"),
+        sd_x, sd_y = np.exp(self.observed[[1, 3]]) / np.sqrt(self.n - 1)
+        errors, zeta = np.zeros((5, 2)), self.observed[4]
+        errors[0], errors[2] = (sd_x, 0), (sd_y * np.tanh(zeta), sd_y / np.cosh(zeta))
+        return (
+            of_means(self, quantity, errors, self.n - 1)
+            or margin_contour(self, quantity, slice(0, 2), self.n)
+            or margin_contour(self, quantity, slice(2, 4), self.n)
         )
 
     def _correlation(self, zeta: Array) -> Array:

@@ -36,13 +36,13 @@ class Information:
     def __call__(self, weights: Array) -> Array:
         if self.large:
             return np.array([(self._columns.T * row) @ self._columns for row in weights])
-        return np.asarray((weights @ self._pairs)[:, self._places])
+        return np.asarray((weights @ self._pairs).take(self._places, axis=1))
 
 
 class _Canonical(Experiment):
-    """log likelihood = data·z − Σ trials·b(Qz + offset), with the data Qᵀy. Equal rows are pooled."""
+    """log likelihood = data·z − Σ trials·b(Qz + offset), with data Qᵀy. Equal rows are pooled."""
 
-    concave = True
+    concave = discrete = True
     link: Link
 
     def __init__(self, basis: Basis, y: Array, trials: Array) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -55,8 +56,8 @@ class Conditioner:
         if len(self._matrix) > _MOST_ROWS:
             return None
         columns = self._matrix[:, order].T
-        lattices = [_lattice(x - x.min() if shift and np.ptp(x) else x) for x in columns]
-        found = [lattice for lattice in lattices if lattice]
+        lattices = (_lattice(x - x.min() if shift and np.ptp(x) else x) for x in columns)
+        found = [lattice for lattice in takewhile(bool, lattices) if lattice]
         if len(found) < len(order):
             return None
         return np.column_stack([steps for steps, _ in found]), found[-1][1]

@@ -88,14 +88,13 @@ class _BinomialCounts(Counts):
 
     def outside(self, below: Indices, above: Indices, levels: Array) -> Array:
         low, high, n = self.outcomes[0] + below, self.outcomes[0] + above, self._trials
-        lower = np.where(low >= 0, special.betaincc(low + 1, n - low, levels), 0.0)
-        return lower + np.where(high <= n, special.betainc(high, n - high + 1, levels), 0.0) * (
-            above < self.outcomes.size
-        )
+        lower = np.where(below >= 0, special.betaincc(low + 1, n - low, levels), 0.0)
+        upper = special.betainc(high, n - high + 1, levels)
+        return lower + np.where(above < self.outcomes.size, upper, 0.0)
 
 
 class _BinomialCount(Experiment):
-    concave = True
+    concave = discrete = True
     assumptions = ("independent trials with one chance of success",)
 
     def __init__(self, successes: float, trials: int) -> None:
@@ -137,14 +136,13 @@ class _PoissonCounts(Counts):
 
     def outside(self, below: Indices, above: Indices, levels: Array) -> Array:
         mean = self._n * (levels + self._background)
-        low = np.where(below < 0, self.outcomes[0] - 1, self.outcomes[below])
-        high = self.outcomes[np.minimum(above, self.outcomes.size - 1)]
-        lower = np.where(low >= 0, special.gammaincc(low + 1, mean), 0.0)
+        low, high = (self.outcomes.take(index, mode="clip") for index in (below, above))
+        lower = np.where(below >= 0, special.gammaincc(low + 1, mean), 0.0)
         return lower + np.where(above < self.outcomes.size, special.gammainc(high, mean), 0.0)
 
 
 class _PoissonCount(Experiment):
-    concave = True
+    concave = discrete = True
     assumptions = ("independent Poisson counts with one rate",)
 
     def __init__(self, values: Array, background: float) -> None:

@@ -78,6 +78,7 @@ class Curved(Experiment):
         self.chart = basis.chart(**{own: LOG} if own else {})
         self.assumptions = (f"independent {family} responses, with the {link} link",)
         self.concave = family != "gaussian" and link != "identity"
+        self.discrete = not own
         self._multiplicative = (family, link) == ("gamma", "log")
         self._range = {"gaussian": (-np.inf, np.inf), "binomial": (0, 1)}.get(family, (0, np.inf))
         self._size, self._information = basis.columns.shape[1], Information(basis.columns)

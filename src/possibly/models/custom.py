@@ -14,6 +14,7 @@ from possibly.models import checks
 from possibly.numerics.arrays import Array, real, real_array
 
 MAX_CUSTOM_PARAMETERS = 20
+_PLAUSIBLE = 8.0
 _KEPT, _SWEEPS, _TRIES = 12, 4, 24
 
 
@@ -93,6 +94,7 @@ class Written(Experiment):
     def __init__(self, model: Custom, data: Array) -> None:
         self._model, self._names, self._shape = model, list(model.parameters), data.shape
         self.observed, self.cost = data.flatten(), data.size
+        self.discrete = bool((data == np.round(data)).all())
         bounds = model.bounds()
         given = model.start and [
             real(model.start[name], f"the start of {name}") for name in self._names
@@ -166,11 +168,11 @@ class Written(Experiment):
         return np.where(np.isnan(values), -np.inf, values)
 
     def _link(self, start: Array, index: int, low: float, high: float) -> Link:
-        """Keep a bound within reach if the likelihood is finite there, and else send it away."""
+        """Keep a bound within reach if an estimate might lie on it, and else send it away."""
         ends = np.tile(start, (2, 1))
         ends[:, index] = low, high
         ends = ends[np.isfinite([low, high])]
-        if len(ends) and np.isfinite(self._scores(ends)).any():
+        if len(ends) and (self._scores(ends) > self._scores(start[None]) - _PLAUSIBLE).any():
             return Link(low=low, high=high)
         return Link.opening(low, high)
 
@@ -183,7 +185,7 @@ class Written(Experiment):
         data = np.asarray(self._model.simulate(rng, wanted, **values), dtype=float)
         if data.shape != wanted:
             raise ValueError(
-                f"simulate(rng, size, ...) must return the shape size = {wanted}, got {data.shape}. "
+                f"simulate(rng, size, ...) must return the shape {wanted}, got {data.shape}. "
                 "Pass size on to the random generator."
             )
         return data.reshape(size, -1)

@@ -60,13 +60,7 @@ class Basis:
     def mean_response(self, link: Link, dimension: int, covariates: Any) -> Quantity:
         row, offset = self.design.row(covariates)
         weights = np.pad(row @ self.to_coefficients, (0, dimension - row.size))
-        shifted = Link(
-            lambda mean: link.to_level(mean) - offset,
-            lambda level: link.to_value(level + offset),
-            link.low,
-            link.high,
-        )
-        return Quantity.linear("mean response", weights, shifted)
+        return Quantity.linear("mean response", weights, link.shifted(offset))
 
 
 def as_frame(data: Any) -> Any:

@@ -89,7 +89,7 @@ class _GammaSample(Experiment):
         return self.cost * (shape_term(shape) - shape * (data[:, 1] + misfit(data[:, 0] - z[:, 1])))
 
     def simulate(self, z: Array, size: int, rng: np.random.Generator) -> Array:
-        return _summarise(log_gammas(np.exp(z[0]), (size, self.cost), rng)) + [z[1], 0]
+        return _summarise(z[1] + log_gammas(np.exp(z[0]), (size, self.cost), rng))
 
     def guesses(self) -> Array:
         return self.maximum(self.observed[None])

@@ -18,10 +18,8 @@ from possibly.numerics.differences import Slopes
 
 _LOGNORMAL_QUANTITIES = [
     Quantity.linear("median", [1, 0], LOG),
-    Quantity("mean", lambda z: z[:, 0] + np.exp(2 * z[:, 1]) / 2, LOG),
+    Quantity("mean", lambda z: z[:, 0] + np.exp(2 * z[:, 1]) / 2, LOG, unimodal=True),
 ]
-_WEIBULL_MEDIAN = Quantity("median", lambda z: z[:, 1] + np.log(np.log(2)) * np.exp(-z[:, 0]), LOG)
-_WEIBULL_MEAN = Quantity("mean", lambda z: z[:, 1] + special.gammaln(1 + np.exp(-z[:, 0])), LOG)
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Exponential(Model):
 
 @dataclass(frozen=True)
 class LogNormal(Model):
-    """Lifetimes whose logarithms are N(mu, sigma²), with median and mean; an array or `CensoredData`.
+    """Lifetimes whose logs are N(mu, sigma²), with median and mean; an array or `CensoredData`.
 
     >>> import possibly as ps
     >>> round(ps.infer(ps.models.LogNormal(), [1, 2, 4]).estimates["median"], 6)
@@ -76,7 +74,12 @@ class Weibull(Model):
 def _with_spread(times: Array, events: Array) -> tuple[Array, Array]:
     if events.all():
         checks.varying(times)
-    elif events.any() and times[events > 0].min() == times.max():
+    elif not events.any():
+        raise ValueError(
+            "Every time is censored, so the data say nothing about the spread of the lifetimes. "
+            "Use Exponential, which needs no event."
+        )
+    elif times[events > 0].min() == times.max():
         raise ValueError(
             "Every event falls at the last time, so the likelihood is unbounded as the spread "
             "shrinks to 0. Use Exponential, or wait for more events."
@@ -154,12 +157,22 @@ class _CensoredLogNormal(Lifetimes):
         return _LOGNORMAL_QUANTITIES
 
 
+def _weibull_log_median(z: Array) -> Array:
+    return np.asarray(z[:, 1] + np.log(np.log(2)) * np.exp(-z[:, 0]))
+
+
+def _weibull_log_mean(z: Array) -> Array:
+    return np.asarray(z[:, 1] + special.gammaln(1 + np.exp(-z[:, 0])))
+
+
 class _Weibull(Lifetimes):
     """z is (log shape, log scale)."""
 
     def __init__(self, times: Array, events: Array) -> None:
         super().__init__(times, events, "Weibull")
         self.chart = Chart({"shape": LOG, "scale": LOG})
+        self._median = Quantity("median", _weibull_log_median, LOG, unimodal=True)
+        self._mean = Quantity("mean", _weibull_log_mean, LOG, unimodal=True)
 
     def _terms(self, z: Array, data: Array) -> tuple[Array, Array, Array, Array]:
         """Return the standardised log times, the flags, the hazards and the log likelihood."""
@@ -187,17 +200,17 @@ class _Weibull(Lifetimes):
         return np.array([[-np.log(logs.std() or 1.0), logs.max()]])
 
     def derived(self) -> list[Quantity]:
-        return [_WEIBULL_MEDIAN, _WEIBULL_MEAN]
+        return [self._median, self._mean]
 
     def drift(self, quantity: Quantity | None) -> Array:
         if self.estimated_design:
             return super().drift(quantity)
         # Log times form a location–scale family, in which quantiles and the spread have pivots.
-        if quantity in (None, _WEIBULL_MEDIAN):
+        if quantity is None or quantity.shares_level(self._median):
             return self.forms()
-        if quantity is not None and quantity.weights is not None and not quantity.weights.all():
+        if quantity.weights is not None and not quantity.weights.all():
             return self.forms()
-        return self.forms(0) if quantity is _WEIBULL_MEAN else super().drift(quantity)
+        return self.forms(0) if quantity.shares_level(self._mean) else super().drift(quantity)
 
 
 def _location_scale(

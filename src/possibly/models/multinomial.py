@@ -59,7 +59,9 @@ class _Simplex(Chart):
 
     def __init__(self, names: list[str]) -> None:
         super().__init__(dict.fromkeys(names[:-1], LOGIT))
-        self.shares = [Quantity(name, partial(_share, i), SHARE) for i, name in enumerate(names)]
+        self.shares = [
+            Quantity(name, partial(_share, i), SHARE, unimodal=True) for i, name in enumerate(names)
+        ]
 
     def parameters(self, z: Array) -> Array:
         return np.exp(_log_shares(z)[:, :-1])
@@ -76,7 +78,7 @@ class _Simplex(Chart):
 class _Categories(Experiment):
     """A data set is the counts of all categories but the last."""
 
-    concave = True
+    concave = discrete = True
     assumptions = ("independent trials with the same chances",)
 
     def __init__(self, values: Array, names: list[str]) -> None:
@@ -113,7 +115,9 @@ class _Categories(Experiment):
         return Outcomes(data, -special.gammaln(self._whole(data) + 1).sum(axis=1))
 
     def exact(self, quantity: Quantity) -> Piecewise | None:
-        if quantity not in self.simplex.shares:
-            return None
-        successes = self._whole(self.observed[None])[0, self.simplex.shares.index(quantity)]
-        return binomial_contour(self, successes, self.n)
+        for share, count in zip(
+            self.simplex.shares, self._whole(self.observed[None])[0], strict=True
+        ):
+            if quantity.shares_level(share):
+                return binomial_contour(self, count, self.n)
+        return None

@@ -13,6 +13,7 @@ from possibly.inference.laws import NormalScale
 from possibly.measure.piecewise import Piecewise
 from possibly.models import checks
 from possibly.numerics.arrays import Array
+from possibly.numerics.differences import Slopes
 from possibly.shapes.elliptical import Bell, Radial
 
 
@@ -31,10 +32,35 @@ class Normal(Model):
         return Linear.of_sample(values, Chart({"mean": PLAIN, "sd": LOG}), values)
 
 
-def student(experiment: Experiment, centre: float, error: float, df: float) -> Bell:
-    """Return the contour of a mean whose estimate has this standard error."""
-    accuracy = experiment.accuracy(f"a pivot: Student's t with {df:g} degrees of freedom")
-    return Bell(float(centre), float(error), Radial(1, df), accuracy)
+def of_means(
+    experiment: Experiment, quantity: Quantity, factor: Array, df: float
+) -> Piecewise | None:
+    """Return the contour of a linear function of normal means, or of a ratio of two such.
+
+    The observed data are the estimates, with the covariance factor·factorᵀ on `df` degrees of
+    freedom. A coordinate whose row of the factor is 0 is no mean.
+    """
+    terms = quantity.fraction if quantity.weights is None else np.append(quantity.weights, 0)[None]
+    if terms is None or terms[:, :-1][:, ~factor.any(axis=1)].any():
+        return None
+    centres, spreads = terms @ np.append(experiment.observed, 1), terms[:, :-1] @ factor
+    law = f"Student's t with {df:g} degrees of freedom" if np.isfinite(df) else "the normal law"
+    radial = Radial(1, df)
+    if quantity.weights is not None:
+        accuracy = experiment.accuracy(f"a pivot: {law}")
+        return Bell(float(centres[0]), float(np.linalg.norm(spreads)), radial, accuracy)
+
+    # The profile likelihood tests that numerator − ratio·denominator has mean 0.
+    (scale, cross), (_, rest) = np.linalg.qr(np.pad(spreads[::-1].T, [(0, 1), (0, 0)]), mode="r")
+    above, below = centres
+
+    def heights(ratios: Array) -> Array:
+        return radial.height((above - ratios * below) / np.hypot(cross - ratios * scale, rest))
+
+    with np.errstate(all="ignore"):
+        lowest = cross / scale - below * rest**2 / (scale * (above * scale - below * cross))
+        knots = np.nan_to_num([above / below, lowest])
+    return Curve(heights, knots, experiment.accuracy(f"Fieller's pivot: {law}"))
 
 
 def log_scale(experiment: Experiment, estimate: float, law: NormalScale, power: float) -> Curve:
@@ -71,6 +97,16 @@ class Linear(Experiment):
         excess = 2 * (data[:, -1] - z[:, -1])
         return np.asarray(-self.n / 2 * (np.expm1(excess) - excess + (misses**2).sum(axis=1)))
 
+    def slopes(self, z: Array, data: Array) -> Slopes:
+        unit = np.exp(-z[:, -1:])
+        misses = (data[:, :-1] - z[:, :-1]) * unit
+        squares = np.exp(2 * (data[:, -1] - z[:, -1])) + (misses**2).sum(axis=1)
+        gradient = self.n * np.column_stack([misses * unit, squares - 1])
+        curvature = self.n * np.eye(z.shape[1]) * unit[:, :, None] ** 2
+        curvature[:, -1, :] = curvature[:, :, -1] = 2 * gradient
+        curvature[:, -1, -1] = 2 * self.n * squares
+        return Slopes(self.log_likelihood(z, data), gradient, curvature)
+
     def simulate(self, z: Array, size: int, rng: np.random.Generator) -> Array:
         means = z[:-1] + np.exp(z[-1]) / np.sqrt(self.n) * rng.normal(size=(size, z.size - 1))
         return np.column_stack([means, z[-1] + np.log(rng.chisquare(self.df, size) / self.n) / 2])
@@ -88,19 +124,17 @@ class Linear(Experiment):
         return self.response(covariates)
 
     def drift(self, quantity: Quantity | None) -> Array:
-        # The one extra quantity, a lognormal's mean, moves with the location.
-        return self.forms(-1) if quantity in self.extra else super().drift(quantity)
+        # The extra quantities, a lognormal's median and mean, move with the location.
+        known = quantity is not None and any(map(quantity.shares_level, self.extra))
+        return self.forms(-1) if known else super().drift(quantity)
 
     def exact(self, quantity: Quantity) -> Piecewise | None:
-        if (weights := quantity.weights) is None:
-            return None
-        estimate = float(weights @ self.observed)
-        if weights[-1] == 0:
-            error = np.exp(self.observed[-1]) * np.linalg.norm(weights) / np.sqrt(self.df)
-            return student(self, estimate, error, self.df)
-        if not weights[:-1].any():
-            return log_scale(self, estimate, NormalScale(self.n, self.df), 2 / weights[-1])
-        return None
+        weights = quantity.weights
+        if weights is not None and not weights[:-1].any():
+            law = NormalScale(self.n, self.df)
+            return log_scale(self, float(weights @ self.observed), law, 2 / weights[-1])
+        errors = np.exp(self.observed[-1]) / np.sqrt(self.df) * np.eye(self.observed.size)[:, :-1]
+        return of_means(self, quantity, errors, self.df)
 
     def exact_joint(self) -> NormalScale:
         return NormalScale(self.n, self.df, self.n - self.df)

@@ -13,11 +13,14 @@ from possibly.inference.curves import Curve
 from possibly.inference.experiment import Experiment, Model
 from possibly.measure.contour import Contour
 from possibly.measure.piecewise import Piecewise
+from possibly.models.normal import of_means
 from possibly.numerics.arrays import Array, real_array
 from possibly.numerics.differences import Slopes
-from possibly.shapes.elliptical import Bell, Elliptical, Radial
+from possibly.shapes.elliptical import Elliptical
 
-_SQUARED_NORM = Quantity("squared_norm", lambda z: (z**2).sum(axis=1), Link(low=0.0))
+
+def _squared_norm(z: Array) -> Array:
+    return np.asarray((z**2).sum(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +103,9 @@ class _KnownCovariance(Experiment):
 
     def derived(self) -> list[Quantity]:
         spherical = self.uncorrelated and np.ptp(np.diag(self.cov)) == 0
-        return [_SQUARED_NORM] if spherical and self.cost > 1 and not self.bounded.any() else []
+        if not spherical or self.cost == 1 or self.bounded.any():
+            return []
+        return [Quantity("squared_norm", _squared_norm, Link(low=0.0), unimodal=True)]
 
     def slopes(self, z: Array, data: Array) -> Slopes:
         precision = self.whitening.T @ self.whitening
@@ -123,18 +128,20 @@ class _KnownCovariance(Experiment):
         )
 
     def exact(self, quantity: Quantity) -> Piecewise | None:
-        if quantity is _SQUARED_NORM:
+        if quantity.level is _squared_norm:
             accuracy = self.accuracy("the noncentral chi-square law of the data's squared norm")
             return Curve(self._stein, [self.observed @ self.observed], accuracy, (0, np.inf))
-        if (weights := quantity.weights) is None:
-            return None
-        centre, sd = weights @ self.observed, np.linalg.norm(weights @ self.factor)
-        accuracy = self.accuracy("a formula for the normal law")
-        if not self.bounded.any() or (self.uncorrelated and not weights[self.bounded].any()):
-            return Bell(float(centre), float(sd), Radial(1), accuracy)
-        if self.uncorrelated and np.count_nonzero(weights) == 1 == weights.sum():
-            span = self.chart.low[weights.argmax()], self.chart.high[weights.argmax()]
-            return Curve(partial(_bounded, centre, sd, span), [centre], accuracy, span)
+        if self.uncorrelated or not self.bounded.any():
+            free = of_means(self, quantity, self.factor * ~self.bounded[:, None], np.inf)
+            return free or self._bounded_mean(quantity)
+        return None
+
+    def _bounded_mean(self, quantity: Quantity) -> Curve | None:
+        for index, weights in enumerate(self.chart.matrix):
+            if quantity.is_along(*weights):
+                x, span = self.observed[index], (self.chart.low[index], self.chart.high[index])
+                heights = partial(_feldman_cousins, x, self.factor[index, index], span)
+                return Curve(heights, [x], self.accuracy("a formula for the normal law"), span)
         return None
 
     def _stein(self, squares: Array) -> Array:
@@ -152,7 +159,7 @@ class _KnownCovariance(Experiment):
         return np.asarray(inner + stats.ncx2.sf((true + miss) ** 2, self.cost, true**2))
 
 
-def _bounded(x: float, sd: float, span: tuple[float, float], means: Array) -> Array:
+def _feldman_cousins(x: float, sd: float, span: tuple[float, float], means: Array) -> Array:
     """Return Feldman and Cousins's contour of a mean that is known to lie in the span."""
     nearest = np.clip(x, *span)
     deviance = (nearest - means) * (2 * x - means - nearest) / sd**2

@@ -38,7 +38,7 @@ def from_scipy(family: Any, **fixed: float) -> Model:
     model = _Family(family, {"loc": 0.0, **values} if discrete else values, discrete)
     if unknown := set(values) - {*model.shapes, "loc", *([] if discrete else ["scale"])}:
         raise ValueError(
-            f"{family.name} has no parameter {sorted(unknown)}; it has {family.shapes}, loc and scale."
+            f"{family.name} has no parameter {sorted(unknown)}. Its shapes are {model.shapes}."
         )
     if not model.bounds:
         raise ValueError("Every parameter is fixed, so there is nothing to infer.")
@@ -57,7 +57,7 @@ class _Family(Model):
 
     @cached_property
     def bounds(self) -> dict[str, tuple[float | None, float | None]]:
-        """The free parameters. SciPy's own families, and only they, declare their shapes' ranges."""
+        """The free parameters. Only SciPy's own families declare their shapes' ranges."""
         declared = {each.name: each for each in getattr(self.family, "_shape_info", list)()}
         bounds: dict[str, tuple[float | None, float | None]] = {}
         for name in (name for name in self.shapes if name not in self.fixed):
@@ -148,10 +148,13 @@ class _Family(Model):
             fitted = dict(
                 zip(self.shapes, shapes, strict=True), loc=centre + unit * loc, scale=unit * scale
             )
-            start = {name: fitted[name] for name in self.bounds}
-            # A start that has run off towards a limiting family is too flat a place to search from.
-            usable = np.isfinite(self.log_density(values, **start).sum())
-        return start if usable and np.abs(shapes).max(initial=0) < 1e3 else None
+            # SciPy may put the edge of the support right on a value, where no search can start.
+            wider = fitted | {"scale": 1.02 * fitted["scale"]}
+            wider["loc"] -= 0.01 * fitted["scale"] * (self.family.b > 0)
+            starts = ({name: each[name] for name in self.bounds} for each in (wider, fitted))
+            usable = [s for s in starts if np.isfinite(self.log_density(values, **s).sum())]
+        # A start that has run off towards a limiting family is too flat a place to search from.
+        return usable[0] if usable and np.abs(shapes).max(initial=0) < 1e3 else None
 
     def _is_quick(self, values: Array, start: dict[str, float] | None) -> bool:
         """Return whether the family's inner method broadcasts, as the public one need not ask."""

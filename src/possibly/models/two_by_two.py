@@ -17,9 +17,12 @@ from possibly.models.multinomial import log_counts
 from possibly.numerics.arrays import Array, real_array
 
 _DIFFERENCE = Quantity(
-    "risk_difference", lambda z: special.expit(z) @ [1.0, -1.0], Link(low=-1.0, high=1.0)
+    "risk_difference",
+    lambda z: special.expit(z) @ [1.0, -1.0],
+    Link(low=-1.0, high=1.0),
+    unimodal=True,
 )
-_RATIO = Quantity("risk_ratio", lambda z: special.log_expit(z) @ [1.0, -1.0], LOG)
+_RATIO = Quantity("risk_ratio", lambda z: special.log_expit(z) @ [1.0, -1.0], LOG, unimodal=True)
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class TwoByTwo(Model):
 class _Table(Experiment):
     """z is the two log odds, and a data set is (a, c)."""
 
-    concave = True
+    concave = discrete = True
     assumptions = ("two independent binomial counts",)
     cost = 4
 

@@ -11,6 +11,7 @@ from possibly.measure.piecewise import Piecewise
 from possibly.models import checks
 from possibly.models.normal import Linear
 from possibly.numerics.arrays import Array
+from possibly.numerics.differences import Slopes
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class TwoMeans(Model):
 def margin_contour(
     experiment: Experiment, quantity: Quantity, part: slice, n: int
 ) -> Piecewise | None:
-    """Return the exact contour of a quantity of just one normal margin, (mean, log sd) = z[part]."""
+    """Return the exact contour of a quantity of one normal margin, (mean, log sd) = z[part]."""
     if quantity.weights is None or np.delete(quantity.weights, part).any():
         return None
     margin = Linear(n, experiment.observed[part], experiment.chart, experiment.observed)
@@ -55,6 +56,12 @@ class _TwoSamples(Experiment):
     def log_likelihood(self, z: Array, data: Array) -> Array:
         of_x = self.x.log_likelihood(z[:, :2], data[:, :2])
         return of_x + self.y.log_likelihood(z[:, 2:], data[:, 2:])
+
+    def slopes(self, z: Array, data: Array) -> Slopes:
+        x, y = self.x.slopes(z[:, :2], data[:, :2]), self.y.slopes(z[:, 2:], data[:, 2:])
+        curvature = np.zeros((len(z), 4, 4))
+        curvature[:, :2, :2], curvature[:, 2:, 2:] = x.curvature, y.curvature
+        return Slopes(x.value + y.value, np.hstack([x.gradient, y.gradient]), curvature)
 
     def simulate(self, z: Array, size: int, rng: np.random.Generator) -> Array:
         return np.hstack([self.x.simulate(z[:2], size, rng), self.y.simulate(z[2:], size, rng)])

@@ -1,17 +1,19 @@
 """Newton's method on a batch of problems, within a box and, if asked, on a surface."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from possibly.numerics.arrays import Array, Indices, Mask
 from possibly.numerics.differences import Box, Slopes
-from possibly.numerics.surface import Surface
+from possibly.numerics.surface import Plane, Surface
 
-_ITERATIONS = 100
+_ITERATIONS, _HURRIED_ITERATIONS = 100, 30
 _FIRST_TRUST = 30.0
 _FIRST_DAMPING = 1e-3
+_RETURN_STEPS = 7
 _SMALL = 8
 
 
@@ -39,21 +41,25 @@ def ascend(
     surface: Surface | None = None,
     *,
     tolerance: float,
+    enough: Array | None = None,
 ) -> Maxima:
     """Climb from each start until the gain that a further step predicts is under `tolerance`.
 
     Where the supremum is only approached, as with separated data, the value still converges.
+    With `enough`, the question is only whether a value can pass it, and stragglers are left sooner.
     """
     count = len(starts)
     best = Maxima(starts.copy(), np.full(count, -np.inf), np.zeros(count, dtype=bool))
     live, steps, trust = np.arange(count), np.zeros_like(starts), np.full(count, _FIRST_TRUST)
-    for iteration in range(_ITERATIONS):
+    for iteration in range(_ITERATIONS if enough is None else _HURRIED_ITERATIONS):
         length = np.linalg.norm(steps, axis=1)
         shrink = np.minimum(1, trust / length)
         trial = box.clip(best.points[live] + steps * shrink[:, None] * box.scales)
-        trial = surface.project(trial, live, box) if surface else trial
+        if surface:
+            # A step that lands far from the surface was too long, and is better shortened.
+            trial = surface.project(trial, live, box, *([_RETURN_STEPS] if iteration else []))
         here = slopes(trial, live)
-        step, gain = _step(here, trial, box, surface, _FIRST_DAMPING * 0.5**iteration)
+        step, gain = _step(here, trial, live, box, surface, _FIRST_DAMPING * 0.5**iteration)
 
         rounding = 1e-14 * np.abs(here.value)
         rose = np.isfinite(here.value) & (here.value >= best.values[live] - rounding)
@@ -61,6 +67,8 @@ def ascend(
         done = rose & (gain < tolerance + rounding)
         best.points[live[rose]] = trial[rose]
         best.values[live[rose]] = (here.value + np.where(done, gain, 0))[rose]
+        if enough is not None:
+            done |= rose & (here.value > enough[live])
         best.converged[live[done]] = True
 
         steps[rose] = step[rose]
@@ -73,19 +81,19 @@ def ascend(
 
 
 def _step(
-    here: Slopes, points: Array, box: Box, surface: Surface | None, damping: float
+    here: Slopes, points: Array, rows: Indices, box: Box, surface: Surface | None, damping: float
 ) -> tuple[Array, Array]:
     """Return Newton's step along the free directions, in units of the scales, and its gain."""
     units = np.outer(box.scales, box.scales)
     gradient, curvature = here.gradient * box.scales, here.curvature * units
     at_low, at_high = points <= box.low, points >= box.high
     if surface:
-        _, normal, bend = surface.slopes(points, box)
+        _, normal, bend = surface.slopes(points, rows, box)
         normal = normal * box.scales
         inner = normal * ~(at_low | at_high)
         multiplier = np.nan_to_num(_dot(inner, gradient) / _dot(inner, inner))
         gradient = gradient - multiplier[:, None] * normal
-        if surface.weights is None:
+        if not isinstance(surface, Plane):
             curvature -= multiplier[:, None, None] * bend * units
     free = ~((at_low & (gradient <= 0)) | (at_high & (gradient >= 0)))
     if surface and surface.axis is not None:
@@ -119,9 +127,12 @@ def _along_surface(gradient: Array, curvature: Array, normal: Array) -> tuple[Ar
 def _solve_uphill(matrices: Array, vectors: Array) -> Array:
     """Solve by elimination with every pivot made positive, so that each solution leads uphill."""
     size = vectors.shape[1]
-    # Long rows of small problems suit NumPy best with the batch last, large problems with it first.
-    a = matrices.transpose(1, 2, 0)
-    a, x = np.ascontiguousarray(a) if size <= _SMALL else a, vectors.T.copy()
+    if size > _SMALL:
+        # The factor only shows that every matrix is positive definite, as they nearly always are.
+        with suppress(np.linalg.LinAlgError):
+            np.linalg.cholesky(matrices)
+            return np.asarray(np.linalg.solve(matrices, vectors[:, :, None])[:, :, 0])
+    a, x = matrices.transpose(1, 2, 0).copy(), vectors.T.copy()
     for k in range(size):
         a[k, k] = np.maximum(np.abs(a[k, k]), 1e-14)
         factor = a[k + 1 :, k] / a[k, k]

@@ -1,70 +1,115 @@
 """The set on which a function takes a given level, and the way onto it."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from possibly.numerics.arrays import Array, ArrayFunction, Indices
 from possibly.numerics.differences import Box, Slopes, differences
 
-_STEPS = 60
+_STEPS = 40
 
 
 @dataclass(frozen=True)
-class Surface:
-    """{x : function(x) = levels[row]} for each problem. A linear function gives its `weights`."""
+class Surface(ABC):
+    """{x : height(x) = levels[row]}, for each problem of a batch."""
 
-    function: ArrayFunction
     levels: Array
-    weights: Array | None = None
 
     @property
     def axis(self) -> int | None:
         """The coordinate that the surface fixes, if that is all it does."""
-        if self.weights is None or np.count_nonzero(self.weights) != 1:
-            return None
-        return int(np.flatnonzero(self.weights)[0])
+        return None
 
-    def slopes(self, points: Array, box: Box, *, mixed: bool = True) -> Slopes:
-        if self.weights is not None:
-            gradient = np.broadcast_to(self.weights, points.shape)
-            return Slopes(points @ self.weights, gradient, np.zeros((len(points), 1, 1)))
-        rows = np.arange(len(points))
-        return differences(lambda x, _: self.function(x), points, rows, box, mixed=mixed)
+    @abstractmethod
+    def height(self, points: Array, rows: Indices) -> Array: ...
 
-    def project(self, points: Array, rows: Indices, box: Box) -> Array:
-        """Move each point onto its surface, within the box; NaN where it cannot be reached."""
-        levels = self.levels[rows]
-        if self.weights is not None:
-            along = self.weights * box.scales**2
-            miss = points @ self.weights - levels
-            nearest = points - np.outer(miss, along / (along @ self.weights))
-            if (axis := self.axis) is not None:
-                nearest[:, axis] = levels / self.weights[axis]
-            if (box.clip(nearest) == nearest).all():
-                return nearest
-        return self._descend(box.clip(points), levels, box)
+    @abstractmethod
+    def slopes(self, points: Array, rows: Indices, box: Box, *, mixed: bool = True) -> Slopes: ...
 
-    def _descend(self, points: Array, levels: Array, box: Box) -> Array:
-        """Follow the gradient by Newton's method, shortening the steps that overshoot."""
-        result = np.full_like(points, np.nan)
+    def part(self, rows: Indices | slice) -> Self:
+        """Return the surfaces of some of the problems."""
+        return replace(self, levels=self.levels[rows])
+
+    def project(self, points: Array, rows: Indices, box: Box, steps: int = _STEPS) -> Array:
+        """Move each point onto its surface, within the box; NaN where it cannot be reached.
+
+        This is Newton's method along the gradient, with steps fitted to how the last one fared.
+        """
+        points, result = box.clip(points), np.full_like(points, np.nan)
         live, length = np.arange(len(points)), np.ones(len(points))
-        for _ in range(_STEPS):
-            value, gradient, _ = self.slopes(points, box, mixed=False)
+        for _ in range(steps):
+            levels = self.levels[rows[live]]
+            value, gradient, _ = self.slopes(points, rows[live], box, mixed=False)
             miss = value - levels
             rounding = np.abs(levels) + np.abs(gradient * points).sum(axis=1)
             size = np.linalg.norm(gradient * box.scales, axis=1)
-            arrived = np.abs(miss) <= np.nan_to_num(1e-9 * size + 4e-16 * rounding, posinf=0)
+            arrived = np.isfinite(size) & (np.abs(miss) <= 1e-8 * size + 4e-16 * rounding)
             result[live[arrived]] = points[arrived]
             push = -miss[:, None] * gradient * box.scales**2
             push *= np.where(push < 0, points > box.low, points < box.high)
             step = push * (-length * miss / (push * gradient).sum(axis=1))[:, None]
-            going = ~arrived & np.isfinite(step).all(axis=1) & (length > 1e-9)
+            going = ~arrived & np.isfinite(step).all(axis=1) & (length > 1e-7)
             if not going.any():
                 break
-            live, points, levels, length = live[going], points[going], levels[going], length[going]
+            live, points, length = live[going], points[going], length[going]
             trial = box.clip(points + step[going])
-            closer = np.abs(self.function(trial) - levels) < np.abs(miss[going])
+            left = (self.height(trial, rows[live]) - levels[going]) / miss[going]
+            closer = np.abs(left) < 1
             points[closer] = trial[closer]
-            length = np.where(closer, np.minimum(1, 4 * length), length / 4)
+            longer = np.where(left > 0.2, 2 * length, 1.0)
+            length = np.where(closer, longer, np.minimum(length, 4) / 4)
         return result
+
+
+@dataclass(frozen=True)
+class LevelSet(Surface):
+    """Where any smooth function takes the level."""
+
+    function: ArrayFunction
+
+    def height(self, points: Array, rows: Indices) -> Array:
+        return self.function(points)
+
+    def slopes(self, points: Array, rows: Indices, box: Box, *, mixed: bool = True) -> Slopes:
+        return differences(self.height, points, rows, box, mixed=mixed)
+
+
+@dataclass(frozen=True)
+class Plane(Surface):
+    """Where normal · x takes the level. `normals` is one vector, or a row for each problem."""
+
+    normals: Array
+
+    @property
+    def axis(self) -> int | None:
+        single = self.normals.ndim == 1 and np.count_nonzero(self.normals) == 1
+        return int(np.flatnonzero(self.normals)[0]) if single else None
+
+    def _normals(self, rows: Indices | slice) -> Array:
+        return self.normals if self.normals.ndim == 1 else self.normals[rows]
+
+    def height(self, points: Array, rows: Indices) -> Array:
+        return np.asarray(np.einsum("...i,...i->...", points, self._normals(rows)))
+
+    def slopes(self, points: Array, rows: Indices, box: Box, *, mixed: bool = True) -> Slopes:
+        gradient = np.broadcast_to(self._normals(rows), points.shape)
+        return Slopes(self.height(points, rows), gradient, np.zeros((len(points), 1, 1)))
+
+    def part(self, rows: Indices | slice) -> Self:
+        return replace(self, levels=self.levels[rows], normals=self._normals(rows))
+
+    def project(self, points: Array, rows: Indices, box: Box, steps: int = _STEPS) -> Array:
+        if (axis := self.axis) is not None:
+            nearest = points.copy()
+            nearest[:, axis] = self.levels[rows] / self.normals[axis]
+        else:
+            along = self._normals(rows) * box.scales**2
+            miss = self.height(points, rows) - self.levels[rows]
+            nearest = points - along * (miss / self.height(along, rows))[:, None]
+        outside = np.flatnonzero(((nearest < box.low) | (nearest > box.high)).any(axis=1))
+        if outside.size:
+            nearest[outside] = super().project(points[outside], rows[outside], box, steps)
+        return nearest
