@@ -83,7 +83,7 @@ def test_closed_forms(law, x, expected):
 
 
 def test_beside_a_smooth_valley():
-    offsets = np.geomspace(1e-7, 1e-2, 30)
+    offsets = np.append(0, np.geomspace(1e-7, 1e-2, 30))
     close(ps.transform(stats.arcsine()).contour(0.5 + offsets), 2 / np.pi * np.arcsin(2 * offsets))
 
 

@@ -98,12 +98,13 @@ class Accuracy:
         ]
         run = [f"{self.draws:,} draws"] if self.draws else []
         run += [f"seed {self.seed}"] if self.seed is not None else []
+        unstated = "rounding only" if self.proven else "no bound is known"
         status = "proven" if self.proven else "not proven"
         rows = [
             ("guarantee", f"{self.guarantee}: over {_PROBABILITY_IS_OVER[self.guarantee]}"),
             ("method", f"{self.method} ({status}): {self.route}"),
             ("dependence", self.dependence or ""),
-            ("error", "; ".join(errors + run) or "rounding only"),
+            ("error", "; ".join((errors or [unstated]) + run)),
             *(("assumes", text) for text in self.assumptions),
             *(("note", text) for text in self.notes),
         ]

@@ -19,25 +19,26 @@ class Piecewise(LineContour):
     def knots(self) -> Array:
         """Return sorted finite points such that π is monotone on each closed stretch they bound."""
 
-    def _at(self, x: Array) -> Array:
+    def at_points(self, x: Array) -> Array:
         """Return π at points of any shape; between integers, π of the one below."""
         points = np.clip(x, -FAR, FAR).ravel()
         return self.values(np.floor(points) if self.integer else points).reshape(x.shape)
 
     @cached_property
-    def _ladder(self) -> tuple[Array, Array]:
+    def skeleton(self) -> tuple[Array, Array]:
+        """The knots, with a far point at each end, and π at each."""
         points = np.concatenate([[-FAR], self.knots(), [FAR]])
-        return points, self._at(points)
+        return points, self.at_points(points)
 
     def level_set(self, alpha: float, *, strict: bool) -> RealSet:
         def reaches(heights: Array) -> Mask:
             return heights > alpha if strict else heights >= alpha
 
-        points, heights = self._ladder
+        points, heights = self.skeleton
         inside = reaches(heights)
         change = np.flatnonzero(inside[:-1] != inside[1:])
         inner, outer = points[change + ~inside[change]], points[change + inside[change]]
-        last, first = boundary(lambda x: reaches(self._at(x)), inner, outer)
+        last, first = boundary(lambda x: reaches(self.at_points(x)), inner, outer)
         # Both floats bound the same set. Name the end by the knot, or by the root if it is one.
         closed = (last == inner) | ((first != outer) & (not strict))
         ends = list(zip(np.where(closed, last, first).tolist(), closed.tolist(), strict=True))
@@ -52,14 +53,14 @@ class Piecewise(LineContour):
         return Piecewise.level_set(self, 0.0, strict=True).closure()
 
     def hulls(self, alphas: Array) -> tuple[Array, Array]:
-        points, heights = self._ladder
+        points, heights = self.skeleton
         bounds = self.support().hull
         ends = []
         for side, walk in enumerate([slice(None), slice(None, None, -1)]):
             path, best = points[walk], np.maximum.accumulate(heights[walk])
             index = np.minimum(np.searchsorted(best, alphas), path.size - 1)
             end, _ = boundary(
-                lambda x: self._at(x) >= alphas[:, None],
+                lambda x: self.at_points(x) >= alphas[:, None],
                 path[index],
                 path[np.maximum(index - 1, 0)],
             )
@@ -69,14 +70,14 @@ class Piecewise(LineContour):
     def supremum(self, event: RealSet) -> float:
         if not event:
             return 0.0
-        knots, heights = self._ladder
+        knots, heights = self.skeleton
         table = np.array(event.pieces, dtype=float)
         ends, closed = np.clip(table[:, :2], -FAR, FAR), table[:, 2:].astype(bool)
-        at_end = self._at(ends)
+        at_end = self.at_points(ends)
         if not (self.integer or closed.all()):
             # An open end counts by its limit, which is its own value unless π jumps there.
             inward = np.nextafter(ends, [np.inf, -np.inf])
-            near, further = self._at(np.stack([inward, ends + 64 * (inward - ends)]))
+            near, further = self.at_points(np.stack([inward, ends + 64 * (inward - ends)]))
             continuous = at_end - near <= np.abs(near - further) + 1e-13 * at_end
             at_end = np.where(closed | continuous, np.maximum(at_end, near * ~closed), near)
         return float(heights[event.contains(knots)].max(initial=at_end.max()))

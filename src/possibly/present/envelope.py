@@ -61,7 +61,7 @@ def _covered(edges: Array, members: RealSet) -> Array:
 
 def _crossings(contour: Piecewise) -> Array:
     """Return where each monotone stretch crosses each level, and where the support ends."""
-    levels, at, (knots, heights) = _levels(), contour._at, contour._ladder
+    levels, at, (knots, heights) = _levels(), contour.at_points, contour.skeleton
     stairs = np.searchsorted(levels, heights)
     counts = np.abs(np.diff(stairs))
     stretch = np.repeat(np.arange(counts.size), counts)
@@ -82,7 +82,7 @@ def _crossings(contour: Piecewise) -> Array:
 
 def _by_values(contour: Piecewise) -> tuple[Array, Array]:
     """Give each cell the top of π there, which is at one of its ends or at a knot."""
-    levels, at, (knots, heights) = _levels(), contour._at, contour._ladder
+    levels, at, (knots, heights) = _levels(), contour.at_points, contour.skeleton
     edges = _crossings(contour)
     walls = np.concatenate([[-FAR], edges, [FAR]])
     if contour.integer:

@@ -55,6 +55,7 @@ class LevelMass:
         self._rising = np.array([run.x[0] < run.x[-1] for run in runs])
         self._feet = np.where(self._rising, walls[:-1], walls[1:])
         self._ranges = np.array([(run.y[0], run.y[-1]) for run in runs])
+        self._strides = np.array([np.ptp(run.x[:3]) for run in runs])
         by_top = np.argsort(self._ranges[:, 1])
         self._tops = self._ranges[by_top, 1]
         self._whole = np.append(0, np.cumsum(tails.between(walls[:-1], walls[1:])[by_top]))
@@ -87,6 +88,9 @@ class LevelMass:
         feet = self._feet[run_of]
         mass = self._tails.between(feet, point - (self.law.discrete & ~rising))
         if not self.law.discrete:
+            # Rounding flattens the very bottom of a smooth valley, which truly is one point.
+            bottom = levels[level] == self._ranges[run_of, 0]
+            mass[bottom & (np.abs(point - feet) < 1e-4 * self._strides[run_of])] = 0.0
             with np.errstate(invalid="ignore", over="ignore"):
                 density = np.exp(levels[level] if self._by_density else self.law.log_density(point))
                 sliver = np.where(rising, rest, -rest) * density
