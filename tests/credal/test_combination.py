@@ -43,6 +43,16 @@ def test_fishers_rule_matches_scipy():
     check_laws(pooled)
 
 
+def test_fits_of_separate_data_are_independent_but_profiles_of_one_fit_are_not():
+    samples = [[1.0, 2.5, 0.3, 1.9], [2.2, 3.1, 0.9]]
+    fits = [ps.infer(ps.models.Normal(), sample, rng=1) for sample in samples]
+    pooled = ps.combine(*(fit.profile("mean") for fit in fits), dependence="independent")
+    expected = stats.combine_pvalues([stats.ttest_1samp(x, 0).pvalue for x in samples]).pvalue
+    assert pooled.contour(0) * (1 - pooled.conflict) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="not independent"):
+        ps.combine(fits[0].profile("mean"), fits[0].profile("sd"), dependence="independent")
+
+
 def test_studies_far_apart_still_have_a_peak():
     pooled = ps.combine(ps.gaussian(0, 1), ps.gaussian(40, 1))
     assert pooled.contour(20) == pytest.approx(1)

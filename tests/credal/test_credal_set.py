@@ -101,6 +101,31 @@ def test_a_witness_is_consistent_and_attains_the_possibility(name):
         assert ps.is_consistent(law, p)
 
 
+def test_a_witness_for_labels_and_for_a_predicate():
+    law = ps.witness(ps.finite({"a": 1, "b": 0.25, "c": 0.1}), {"b", "c"})
+    assert (law.points, law.masses.tolist()) == (["b", "a"], [0.25, 0.75])
+    law = ps.witness(TRIANGLE, lambda x: x * x > 4)
+    assert law.points[0] > 2
+    assert law.masses == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("event", "squared_distance"),
+    [
+        (lambda v: v[0] + v[1] > 2, 2),
+        (lambda v: (v[0] > 1) & (v[1] >= 2), 5),
+        (lambda v: v[0] < -9, 81),
+        (lambda v: v[0] < 1, 0),
+    ],
+)
+def test_a_witness_for_a_vector(event, squared_distance):
+    p = ps.gaussian([0, 0, 0], np.eye(3))
+    law = ps.witness(p, event)
+    inside = law.masses[[bool(event(point)) for point in law.points]].sum()
+    assert inside == pytest.approx(stats.chi2(3).sf(squared_distance), rel=1e-4, abs=0)
+    assert ps.is_consistent(law, p)
+
+
 @pytest.mark.parametrize("p", [*CONTOURS.values(), PLANE, ps.combine(PLANE, PLANE.copy())])
 def test_draws_of_a_member_obey_the_contour(p):
     draws = ps.member(p, 4000, rng=1)

@@ -56,6 +56,23 @@ def test_heavy_tails():
     assert ps.expectation(ps.transform(stats.poisson(0.5))) == pytest.approx((0, 0.5))
 
 
+def test_a_narrow_spike_is_not_missed():
+    bounds = ps.expectation(
+        ps.triangular(0, 1, 2), lambda x: np.exp(-(((x - 0.73711) / 1e-8) ** 2))
+    )
+    assert bounds == pytest.approx((0, 0.73711), abs=1e-6)
+
+
+def test_vectors():
+    p, reach = ps.gaussian([1, 2], [[4, 0], [0, 1]]), stats.chi(2).mean()
+    lower, upper = ps.expectation(p)
+    assert (*lower, *upper) == pytest.approx([1 - 2 * reach, 2 - reach, 1 + 2 * reach, 2 + reach])
+    bounds = ps.expectation(p, lambda v: v[0] + v[1])
+    assert bounds == pytest.approx(3 + math.sqrt(5) * reach * np.array([-1, 1]), rel=1e-5)
+    bounds = ps.expectation(ps.gaussian([1, 0], np.eye(2)), lambda v: v @ v)
+    assert bounds[1] == pytest.approx(1 + 2 * reach + 2, rel=1e-5)
+
+
 def test_gaps_in_a_cut_are_left_out():
     p = ps.combine(ps.triangular(-3, -2, -1), ps.triangular(1, 2, 3), at_least=1)
     assert ps.expectation(p, abs) == pytest.approx((1.5, 2.5))

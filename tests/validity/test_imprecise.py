@@ -77,10 +77,11 @@ def test_every_selection_from_focal_intervals(effort):
 
 
 def errors(rng, relation, count):
-    shared = rng.normal()
-    if relation == "independent":
-        return rng.normal(size=count)
-    return shared * (np.ones(count) if relation == "identical" else (-1) ** np.arange(count))
+    """Opposed sources err in opposite directions, and one errs most when the other errs least."""
+    signs, level = (-1) ** np.arange(count), rng.random()
+    if relation == "opposed":
+        return signs * stats.norm.isf(np.where(signs > 0, level, 1 - level) / 2)
+    return rng.normal(size=count if relation == "independent" else 1)
 
 
 FISHER = {"dependence": "independent", "guarantee": "confidence"}

@@ -173,7 +173,9 @@ class MassFunction(Imprecise):
         ``"dempster"`` drops it and rescales, ``"conjunctive"`` leaves it on the empty set,
         ``"yager"`` gives it to the frame and ``"dubois-prade"`` to the union.
         """
-        sources = [self, *other] if isinstance(other, Sequence) else [self, other]
+        sources: list[MassFunction] = (
+            [self, *other] if isinstance(other, Sequence) else [self, other]
+        )
         if not all(isinstance(source, MassFunction) for source in sources):
             raise TypeError("Only mass functions combine. For a contour, use MassFunction.of(p).")
         chosen = rules.RULES.get(str(rule).lower().replace("_", "-").replace("–", "-"))

@@ -10,8 +10,9 @@ import numpy as np
 from possibly.api.imprecise import Credal, checked_masses, credal_of
 from possibly.api.possibility import Possibility, contour_of
 from possibly.credal import consistency, members
+from possibly.credal.approach import highest_vector
 from possibly.credal.finite import FiniteCredal, Listed
-from possibly.credal.nested import on_line
+from possibly.credal.nested import Nested, on_line
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.events import Event, Region, VectorRegion, finite_event, line_event
 from possibly.measure.sets import LINE, LabelSet
@@ -21,6 +22,7 @@ from possibly.transforms.laws import is_law
 from possibly.transforms.multivariate import is_multivariate
 
 _DRAWS = 100_000
+_SHORTFALL = 1e-3
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,7 @@ def witness(p: Possibility, event: Event) -> Witness:
 
     It puts the mass π(x) on the event's most plausible point x, and the rest on a point where
     π = 1. Where the supremum is not attained, x comes as close as floats and the contour allow.
+    For a predicate x is searched for, and a shortfall above 0.001 is an error.
 
     >>> import possibly as ps
     >>> law = witness(ps.triangular(8, 10, 13), ps.between(12.25, 20))
@@ -143,15 +146,35 @@ def witness(p: Possibility, event: Event) -> Witness:
         best = sorted(filter(inside.__contains__, contour.heights), key=height)[-1:]
         points: Any = [*best, max(contour.heights, key=height)]
     elif isinstance(contour, LineContour):
-        subsets = line_event(contour, event), contour.restrict(LINE)
+        subset = Nested(contour).where(event) if callable(event) else line_event(contour, event)
+        subsets = subset, contour.restrict(LINE)
         found = (members.highest_point(contour, subset) for subset in subsets)
         points = np.array([point for point in found if point is not None])
     else:
-        raise NotImplementedError
+        assert isinstance(contour, VectorContour)
+        points = np.array([*_vector_witness(p, contour, event), contour.peaks()[0]])
     first = float(p.contour(points[0])) if len(points) > 1 else 0.0
+    if callable(event):
+        _check_reached(first, p.possibility(event))
     if first in (0.0, 1.0):
         return Witness(points[:1] if first else points[-1:], np.ones(1))
     return Witness(points, np.array([first, 1 - first]))
+
+
+def _vector_witness(p: Possibility, contour: VectorContour, event: Event) -> list[Array]:
+    goal = p.possibility(event)
+    assert callable(event)
+    with np.errstate(all="ignore"):
+        point = highest_vector(contour, event, goal) if goal else None
+    return [] if point is None else [point]
+
+
+def _check_reached(height: float, goal: float) -> None:
+    if goal - height > _SHORTFALL:
+        raise ValueError(
+            f"The event has possibility {goal:.4g}, but the best point found in it has only "
+            f"{height:.4g}. State it with between(), above() or below(), on a marginal()."
+        )
 
 
 def _size(size: int, contour: Contour) -> int:
@@ -176,7 +199,9 @@ def member(p: Possibility, size: int = 1000, rng: Rng = None) -> Any:
     if isinstance(contour, LineContour):
         return members.line_draws(contour, _size(size, contour), generator)
     assert isinstance(contour, VectorContour)
-    return members.vector_draws(contour, _size(size, contour), generator)
+    return members.vector_draws(
+        contour, members.uniform_levels(_size(size, contour), generator), generator
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -52,7 +52,9 @@ def between_integers(laws: LineCredal) -> tuple[RealSet, float] | None:
         return None
     low = float(np.floor(points[points.size // 2]))
     gap = RealSet([Piece(low, low + 1, low_closed=False, high_closed=False)])
-    outside = laws.terrain(lambda x: 1.0 - gap.contains(x), 0, more=beside(np.array(gap.hull)))
+    outside = laws.terrain(
+        lambda x: np.where(gap.contains(x), 0.0, 1.0), 0, more=beside(np.array(gap.hull))
+    )
     return gap, float(laws.law_of(outside)(np.array([0.5]))[0])
 
 

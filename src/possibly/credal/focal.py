@@ -23,6 +23,7 @@ class Focal(LineCredal):
     """The laws that share out each of `masses` within its closed interval."""
 
     stepped = True
+    masses: Array
 
     def __init__(
         self, lows: Array, highs: Array, masses: Array, accuracy: Accuracy, *, integer: bool = False

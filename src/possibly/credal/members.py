@@ -74,13 +74,13 @@ def line_draws(contour: LineContour, size: int, rng: np.random.Generator) -> Arr
     )
 
 
-def vector_draws(contour: VectorContour, size: int, rng: np.random.Generator) -> Array:
-    """Draw a level and a direction, then a point of the cut that way from the peak."""
-    levels = uniform_levels(size, rng)
+def vector_draws(contour: VectorContour, levels: Array, rng: np.random.Generator) -> Array:
+    """For each level, draw a direction and go that way from the peak to near the cut's edge."""
+    size = levels.size
     if isinstance(contour, Elliptical):
         steps = _directions(size, contour.radial.rank, rng) * contour.radial.radius(levels)[:, None]
         return np.asarray(contour.center + steps @ contour.factor.T)
-    peak, widths = contour.peaks()[0], np.ptp(contour.box(0.01), axis=0)
+    peak, widths = contour.peaks()[0], np.ptp(contour.box(min(0.01, levels.max())), axis=0)
     widths = np.where(np.isfinite(widths), widths, 1 + np.abs(peak))
     steps = _directions(size, peak.size, rng) * widths * rng.uniform(0.8, 1, (size, 1))
     outside = np.arange(size)

@@ -1,6 +1,8 @@
 """A contour on the line as a nested random set: its cut at a uniform level."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +11,14 @@ from possibly.credal.focal import extreme
 from possibly.credal.line import ByIntervals
 from possibly.credal.quadrature import integral
 from possibly.credal.terrain import UNDERFLOW, Terrain, grid_over, outline, turns
+from possibly.measure.accuracy import Method
 from possibly.measure.contour import FiniteContour, LineContour
 from possibly.measure.piecewise import Piecewise, Steps
+from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.transforms.orders import Order
+
+_TOLERANCES = {Method.EXACT: 1e-10, Method.CERTIFIED: 1e-7}
 
 
 def on_line(contour: FiniteContour | LineContour) -> LineContour:
@@ -34,7 +40,10 @@ class Nested(ByIntervals):
         self.contour, self.accuracy, self.origins = contour, contour.accuracy, contour.origins
         self.integer, self.stepped = contour.integer, isinstance(contour, Steps)
         self.support = contour.support()
-        self.marks = np.unique(np.clip(outline(contour), *self.support.hull))
+
+    @cached_property
+    def marks(self) -> Array:  # type: ignore[override]
+        return np.unique(np.clip(outline(self.contour), *self.support.hull))
 
     @cached_property
     def _depths(self) -> Terrain:
@@ -55,6 +64,11 @@ class Nested(ByIntervals):
         lows, highs = self._depths.sublevels(-np.minimum(alphas, top), to_the_float=self.stepped)
         low, high = self.support.hull
         return np.maximum(lows, low), np.minimum(highs, high)
+
+    def where(self, holds: Callable[[Any], Any]) -> RealSet:
+        """Return the part of the support where a predicate is true, as a fine grid shows it."""
+        lows, highs = self.gamble(lambda x: np.logical_not(holds(x))).sublevels(np.array([0.5]))
+        return RealSet.closed(zip(lows[0], highs[0], strict=True), integer=self.integer)
 
     def upper(self, lows: Array, highs: Array) -> Array:
         low, high = self.support.hull
@@ -78,7 +92,9 @@ class Nested(ByIntervals):
 
         steps = self.contour.step_heights()
         if steps is None:
-            return integral(highest)
+            # Cuts that are solved one by one are costly, and hold fewer digits.
+            tolerance = max(_TOLERANCES.get(self.accuracy.method, 1e-5), self.accuracy.gap / 10)
+            return integral(highest, floor=1e-100, tolerance=tolerance)
         steps = steps[steps > UNDERFLOW]
         drops = np.diff(steps, prepend=0.0)
         return weighted_sum(drops, highest(steps - drops / 2))

@@ -88,7 +88,7 @@ class _Sketch:
 
     def _read(self, x: Array) -> Array:
         if self._lines is not None:
-            return np.interp(x, self._lines[0], self._lines[1])
+            return np.asarray(np.interp(x, self._lines[0], self._lines[1]))
         self._seen.append(np.array([x, self._function(x)]))
         return np.asarray(self._seen[-1][1])
 

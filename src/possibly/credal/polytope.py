@@ -11,6 +11,11 @@ from possibly.numerics.arrays import Array, Indices, Mask
 MAX_CONSTRAINED_LABELS = 1000
 
 _ROUNDING = 1e-9
+_HIGHS = {
+    "presolve": False,
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+}
 
 
 class Intervals(FiniteCredal):
@@ -71,7 +76,7 @@ class Polytope(FiniteCredal):
             b_eq=np.ones(count),
             bounds=np.tile(np.column_stack([self.box.lows, self.box.highs]), (count, 1)),
             method="highs",
-            options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+            options=_HIGHS,
         )
         if result.status == 2:
             raise ValueError("No law obeys all of these constraints. Relax or remove one of them.")

@@ -36,11 +36,11 @@ def integral(
         depths, values = depths[depths < broken - 12], values[depths < broken - 12]
     terms = values * np.exp(-depths)
     used = np.flatnonzero(np.abs(terms) >= 0.01 * tolerance * np.abs(terms).max())[-1] + 2
-    rest = _beyond(depths[-2:], terms[-2:]) if used > terms.size and terms.any() else 0.0
+    rest = terms[used - 1] if used <= terms.size else _beyond(depths[-2:], terms[-2:])
     if np.isinf(rest):
-        return rest
+        return float(rest)
     body = _adaptive(lambda t: function(top * np.exp(-t)) * np.exp(-t), depths[:used], tolerance)
-    return top * (body + rest)
+    return float(top * (body + rest))
 
 
 def _unbounded(
