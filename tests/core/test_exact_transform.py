@@ -87,6 +87,10 @@ def test_beside_a_smooth_valley():
     close(ps.transform(stats.arcsine()).contour(0.5 + offsets), 2 / np.pi * np.arcsin(2 * offsets))
 
 
+def test_a_density_that_overflows_far_out():
+    assert ps.transform(stats.lognorm(0.1)).contour([5e-324, 1e300]).tolist() == [0, 0]
+
+
 def test_mode_on_the_boundary():
     close(ps.transform(stats.beta(1, 2)).region(0.99).intervals, [(0, 0.9)])
 

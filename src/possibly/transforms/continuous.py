@@ -46,13 +46,19 @@ class ContinuousTransform(Piecewise):
         inside = (low <= x) & (x <= high)
         heights = np.zeros(x.shape)
         if inside.any():
-            levels = order(x[inside])
-            # A turning point has the height that was found for it, which noise cannot lower.
-            known = np.minimum(np.searchsorted(order.x, x[inside]), order.x.size - 1)
-            heights[inside] = self._mass(
-                np.where(order.x[known] == x[inside], order.y[known], levels)
-            )
+            heights[inside] = self._mass(self._levels(x[inside]))
         return heights
+
+    def _levels(self, x: Array) -> Array:
+        order = self._mass.order
+        levels, after = order(x), np.clip(np.searchsorted(order.x, x), 1, order.x.size - 1)
+        beside = order.y[[after - 1, after]]
+        if self._by_density:
+            # Far out, a density's formula can overflow; it is held between the points seen there.
+            far = (x < self._edges[0]) | (x > self._edges[-1])
+            levels = np.where(far, np.clip(levels, beside.min(axis=0), beside.max(axis=0)), levels)
+        # A turning point has the height that was found for it, which noise cannot lower.
+        return np.where(order.x[after] == x, beside[1], levels)
 
     @cached_property
     def _table(self) -> Table:
