@@ -93,7 +93,9 @@ def test_claims_in_plain_words(shell):
         "undecided",
     ]
     text = shell.text(line)
-    assert "possibility 1, necessity 0.9502\n  Supported at 95% confidence" in text
+    assert (
+        "possibility 1, necessity 0.9502\n  Supported at 95% confidence, and up to 95.02%" in text
+    )
     assert "[0.003899, 5.230]" in text
 
 

@@ -9,12 +9,14 @@ from possibly.api.imprecise import line_credal_of
 from possibly.api.inference import Inference
 from possibly.api.inference_tables import Audit
 from possibly.api.possibility import Possibility, contour_of
+from possibly.extension.findings import Influence
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.levels import check_level
 from possibly.numerics.files import write_atomically
 from possibly.numerics.reading import read_limited
 from possibly.present import charts, page, pictures, saving
-from possibly.present.findings import Findings, Section
+from possibly.present.findings import Findings
+from possibly.present.sections import audit_section
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,6 +66,8 @@ def plot(
 
     if alone and isinstance(first, Audit):
         charts.draw_calibration(target := axes(), first)
+    elif all(isinstance(result, Influence) for result in results):
+        charts.draw_ranking(target := axes(), results)
     elif any(isinstance(result, PBox | Family) for result in results):
         bands = [line_credal_of(result) for result in results]
         names = labels or [band.accuracy.route for band in bands]
@@ -141,37 +145,21 @@ def report(
     level, rows = check_level(confidence, "confidence"), list((inputs or {}).items())
     if isinstance(result, Audit):
         rows += result.details()
-        findings = Findings(title, level, inputs=rows, sections=[audit_section(result)])
+        findings = Findings(
+            title, level, inputs=rows, sections=[audit_section(result, result.table())]
+        )
     else:
         estimates = result.estimates if isinstance(result, Inference) else {}
         findings = Findings(title, level, _quantities(result), rows, estimates)
     write_atomically(path, page.page(findings))
 
 
-def audit_section(audit: Audit) -> Section:
-    """Return an audit's table, picture and numbers."""
-    return Section(
-        f"Real coverage of {audit.quantity}, and median width",
-        audit.table(),
-        lambda figure: charts.draw_calibration(pictures.panels(figure, 1)[0], audit),
-        "audit",
-        {
-            "quantity": audit.quantity,
-            "value": audit.value,
-            "truth": audit.truth,
-            "replications": audit.replications,
-            "failures": audit.failures,
-            "coverage": [vars(row) for row in audit.rows],
-        },
-    )
-
-
 def save(contour: Possibility, path: FilePath) -> None:
     """Keep a finite or real-valued contour as JSON, with its name and accuracy.
 
     Finite contours, trapezoids and steps are kept exactly. Any other is kept as a staircase that
-    is nowhere lower, so it stays valid. The staircase is higher by at most 0.001, and by at most
-    2.5% of the value down to 1e-12. The file is replaced whole or not at all.
+    is nowhere lower, so it stays valid. The staircase is higher by at most 0.0011, and by at most
+    2.6% of the value down to 1e-12. The file is replaced whole or not at all.
 
     >>> import possibly as ps
     >>> save(ps.triangular(8, 10, 13, name="load"), "load.json")

@@ -4,13 +4,13 @@ from argparse import Namespace
 from dataclasses import replace
 
 from possibly.api.inference import audit
-from possibly.api.output import audit_section
 from possibly.cli.arithmetic import number
 from possibly.cli.infer import KIND, as_asked, findings_of, fit_study
 from possibly.cli.models import read_study
 from possibly.cli.names import resolve
 from possibly.cli.questions import read_questions
 from possibly.present.findings import Findings
+from possibly.present.sections import audit_section
 
 _CONFIDENCES = (0.5, 0.8, 0.9, 0.95, 0.99)
 
@@ -46,6 +46,5 @@ def run(options: Namespace) -> Findings:
         findings,
         title="Audit of coverage",
         inputs=[*findings.inputs, *result.details()],
-        sections=[audit_section(result)],
-        picture=audit_section(result).drawing,
+        sections=[audit_section(result, result.table())],
     )

@@ -11,6 +11,7 @@ import numpy as np
 
 from possibly import models
 from possibly.cli.arithmetic import number
+from possibly.cli.families import scipy_family
 from possibly.cli.formulas import read_formula
 from possibly.cli.header import locate
 from possibly.cli.names import listing, matches, quoted
@@ -201,10 +202,8 @@ def _regression(options: Namespace) -> Study:
 
 
 def _from_scipy(name: str, options: Namespace) -> Study:
-    from scipy import stats
-
-    family = getattr(stats, name, None)
-    if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+    family = scipy_family(name)
+    if family is None:
         raise ValueError(
             f"There is no model {quoted(name)}. Choose from {', '.join(MODELS)}, or name a "
             "distribution of scipy.stats."

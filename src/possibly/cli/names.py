@@ -24,7 +24,8 @@ def resolve(name: str, known: Sequence[str], kind: str) -> str:
     """Return the one entry of `known` that `name` means."""
     found = matches(name, known)
     if len(found) != 1:
-        raise ValueError(f"{quoted(name)} is not {kind}. Choose from: {listing(known)}.")
+        choices = f" Choose from: {listing(known)}." if known else ""
+        raise ValueError(f"{quoted(name)} is not {kind}.{choices}")
     return known[found[0]]
 
 

@@ -6,6 +6,7 @@ from typing import NoReturn
 from possibly import __version__
 from possibly.cli import values
 
+DEPENDENCES = ("unknown", "independent", "noninteractive")
 _LIFETIMES = ("column", "event", "censored")
 # The options that describe each model's data.
 MODELS = {
@@ -195,9 +196,9 @@ def _audit(command: argparse.ArgumentParser) -> None:
 def _propagate(command: argparse.ArgumentParser) -> None:
     command.add_argument("files", nargs=1, metavar="FILE", help="a TOML file, or - for stdin")
     _questions(command, "ratio = load / area")
-    rules = ["unknown", "independent", "noninteractive"]
-    text = f"{', '.join(rules)}; overrides the file"
-    command.add_argument("--dependence", choices=rules, metavar="RULE", help=text)
+    text = f"{', '.join(DEPENDENCES)}; overrides the file"
+    command.add_argument("--dependence", choices=DEPENDENCES, metavar="RULE", help=text)
+    command.add_argument("--draws", type=int, metavar="N", help="of independent distributions")
     command.add_argument("--rank", action="store_true", help="say which inputs matter most")
     _long_runs(command, checkpoint=True)
 

@@ -21,13 +21,12 @@ class Questions:
     tests: dict[str, tuple[str, RealSet]]
 
     def answers(self, results: Mapping[str, Possibility]) -> dict[str, Answer]:
-        return {
-            text: answer(text, results[name], event) for text, (name, event) in self.tests.items()
-        }
-
-
-def answer(statement: str, result: Possibility, event: RealSet) -> Answer:
-    return Answer(statement, result.possibility(event), result.necessity(event), on_line(result))
+        answers = {}
+        for text, (name, event) in self.tests.items():
+            result = results[name]
+            numbers = result.possibility(event), result.necessity(event)
+            answers[text] = Answer(text, *numbers, on_line(result))
+        return answers
 
 
 def on_line(result: Possibility) -> LineContour | FiniteContour:

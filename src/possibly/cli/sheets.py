@@ -55,11 +55,16 @@ class Sheet:
     separator: str | None = None
 
 
-def read_sheets(path: str, reading: Reading) -> Iterator[Sheet]:
-    """Yield the one sheet of a text file, or a workbook's sheets. The path - is standard input."""
+def read_source(path: str, limit: int) -> tuple[str, bytes, str]:
+    """Return a file's name, its bytes, and a digest of them. The path - is standard input."""
+    content = read_limited(sys.stdin.buffer if path == "-" else path, limit)
     name = "standard input" if path == "-" else path
-    content = read_limited(sys.stdin.buffer if path == "-" else path, MAX_BYTES)
-    origin = hashlib.sha256(content).hexdigest()[:32]
+    return name, content, hashlib.sha256(content).hexdigest()[:32]
+
+
+def read_sheets(path: str, reading: Reading) -> Iterator[Sheet]:
+    """Yield the one sheet of a text file, or a workbook's sheets."""
+    name, content, origin = read_source(path, MAX_BYTES)
     if content.startswith(_WORKBOOK_STARTS):
         for title, rows in _workbook(content, name, reading.sheet):
             yield Sheet(f"{name}, sheet {title}", rows, f"{origin} {title}")
@@ -83,8 +88,8 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
         return content.decode(encoding or "utf-8").removeprefix("\ufeff")
     except (UnicodeError, LookupError):
         raise ValueError(
-            f"{name} cannot be read as {encoding or 'plain'} text. Save it as UTF-8, or name its "
-            "encoding with --encoding."
+            f"{name} cannot be read as {encoding or 'plain'} text. Save it as UTF-8 or, for a "
+            "data file, name its --encoding."
         ) from None
 
 

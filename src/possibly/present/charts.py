@@ -1,11 +1,12 @@
 """The pictures that are not contours: p-boxes, calibration and the ranking of inputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from possibly.credal.line import LineCredal
+from possibly.extension.findings import Influence
 from possibly.inference.coverage import Coverage
 from possibly.present import style
 
@@ -62,10 +63,10 @@ def draw_calibration(ax: "Axes", audit: Coverage) -> None:
     style.legend(ax, [*entries, (band, "± 2 standard errors")])
 
 
-def draw_ranking(ax: "Axes", shares: Mapping[str, float], output: str) -> None:
+def draw_ranking(ax: "Axes", ranking: Sequence[Influence], output: str = "the result") -> None:
     """Draw by how much fixing each input would narrow the output, the largest first."""
-    names = list(shares)[:_MOST_RANKED]
-    sizes = [100 * shares[name] for name in names]
+    names = [each.name for each in ranking[:_MOST_RANKED]]
+    sizes = [100 * each.narrowing for each in ranking[:_MOST_RANKED]]
     bars = ax.barh(range(len(names)), sizes, 0.7, color=style.colour(0))
     ax.bar_label(bars, fmt="%.0f%%", padding=3, fontsize="small")
     ax.set_yticks(range(len(names)), list(map(style.short, names)))

@@ -9,10 +9,12 @@ from possibly.measure.piecewise import Piecewise, Steps
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import Array
 
-_LEVELS_PER_PROBE = 32
+_PROBED_LEVELS = np.array([1e-30, 1e-12, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, *np.arange(1, 20) / 20])
 _MOST_STEPS = 5000
 _MOST_STEMS = 150
-_DRAWN_LEVELS = np.concatenate([[1e-4, 1e-3, 0.003, 0.006], np.arange(1, 100) / 100])
+# A smooth peak is a parabola, which levels this far apart would draw with corners.
+_NEAR_ONE = np.array([6e-3, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5, 1e-6])
+_DRAWN_LEVELS = np.concatenate([[1e-4, 1e-3, 0.003, 0.006], np.arange(2, 199) / 200, 1 - _NEAR_ONE])
 
 
 class Curve(NamedTuple):
@@ -29,20 +31,22 @@ def finite_ends(members: RealSet) -> Array:
 
 
 def many_cuts(contour: LineContour, levels: Array) -> list[RealSet]:
-    """Return a set that holds {π > level} for each of the rising levels, all below 1.
+    """Return {π > level}, or a set that holds it, for each of the rising levels, all below 1.
 
     Hulls come in a batch, and whole cuts one at a time, so gaps are looked for at a few levels.
     """
-    hulls = np.transpose(contour.hulls(np.nextafter(levels, 1.0)))
-    starts = range(0, levels.size, _LEVELS_PER_PROBE)
-    probes = [contour.cut(float(levels[i]), strict=True) for i in [*starts, -1]]
+    above = levels * (1 + 1e-12)  # Leaves out a plateau at the level itself.
+    hulls = np.transpose(contour.hulls(above))
+    probed = np.unique([0, *np.searchsorted(levels[:-1], _PROBED_LEVELS), levels.size - 1])
+    probes = [contour.cut(float(levels[index]), strict=True) for index in probed]
     cuts = []
-    for index, level in enumerate(levels):
-        block = index // _LEVELS_PER_PROBE
-        if any(len(probe.pieces) > 1 for probe in probes[block : block + 2]):
-            cuts.append(contour.cut(float(level), strict=True))
-        else:
-            cuts.append(RealSet.closed([hulls[index]], integer=contour.integer))
+    for index, after in enumerate(np.searchsorted(probed, range(levels.size))):
+        cut = RealSet.closed([hulls[index]], integer=contour.integer)
+        if any(len(probe.pieces) > 1 for probe in probes[max(after - 1, 0) : after + 1]):
+            cut = contour.cut(float(above[index]))
+        if probed[after] == index:
+            cut |= probes[after]
+        cuts.append(cut)
     return cuts
 
 

@@ -105,10 +105,23 @@ def _by_cuts(contour: LineContour) -> tuple[Array, Array]:
     own = contour.step_heights()
     if own is not None and own.size <= _levels().size:
         levels = own[own > 0]
-        cuts = [contour.cut(float(level)) for level in levels]
-    else:
-        levels = _levels()
-        cuts = [contour.support(), *many_cuts(contour, levels[:-1])]
+        return _stacked(contour, levels, [contour.cut(float(level)) for level in levels])
+    edges, cells = _stacked(
+        contour, _levels(), [contour.support(), *many_cuts(contour, _levels()[:-1])]
+    )
+    # A solver's values lean upward, past its own cuts. So each edge moves out by a sliver of its
+    # stair, and no cell stays below the values at its ends.
+    gaps = np.diff(edges, prepend=edges[:1], append=edges[-1:])
+    outward = np.sign(cells[:-1:2] - cells[2::2]) * ~np.isin(edges, finite_ends(contour.support()))
+    edges = edges + 0.02 * np.minimum(gaps[:-1], gaps[1:]) * outward * (not contour.integer)
+    beside = np.stack([np.nextafter(edges, -np.inf), edges, np.nextafter(edges, np.inf)])
+    heights = contour.values(beside.ravel()).reshape(beside.shape)
+    np.maximum.at(cells, 2 * np.arange(edges.size) + np.arange(3)[:, None], heights)
+    return edges, cells
+
+
+def _stacked(contour: LineContour, levels: Array, cuts: list[RealSet]) -> tuple[Array, Array]:
+    """Return the edges of the cuts, and in each cell the highest level whose cut covers it."""
     edges = np.unique(np.concatenate([finite_ends(cut) for cut in [*cuts, contour.support()]]))
     cells = np.zeros(2 * edges.size + 1)
     for level, cut in zip(levels, cuts, strict=True):

@@ -8,46 +8,65 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import possibly
-from possibly.measure.accuracy import Accuracy, Guarantee
+from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import Contour, FiniteContour, LineContour
 from possibly.measure.levels import alpha_of
 from possibly.present import pictures, rounding, tables
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Drawing = Callable[["Figure"], object]
+Drawing = Callable[["Axes"], None]
 
 
 @dataclass(frozen=True)
 class Answer:
-    """How possible and how necessary a statement is, and the contour that says so."""
+    """How possible and how necessary a statement is, and the contour that says so.
+
+    With `stated`, all came from stated laws and ranges, so the two numbers bound its probability.
+    """
 
     statement: str
     possibility: float
     necessity: float
     contour: Contour
+    stated: bool = False
 
     def verdict(self, confidence: float) -> str:
-        alpha = alpha_of(confidence)
-        if self.possibility <= alpha:
+        if self.possibility <= alpha_of(confidence):
             return "ruled out"
-        return "supported" if self.necessity >= confidence else "undecided"
+        return "supported" if self.necessity >= 1 - alpha_of(confidence) else "undecided"
+
+    def standard_errors(self) -> list[float]:
+        """Return the simulation standard errors of the necessity and the possibility."""
+        heights = np.array([self.necessity, self.possibility])
+        return list(self.contour.standard_errors(heights).tolist())
 
     def words(self, confidence: float) -> tuple[str, str]:
         """Return the two numbers, and what they mean."""
-        upper = rounding.height(self.contour, self.possibility)
-        lower = rounding.height(self.contour, self.necessity, toward="down")
-        guarantee, verdict = self.contour.accuracy.guarantee, self.verdict(confidence)
+        numbers = "possibility {1}, necessity {0}".format(*self._bounds(0))
+        if self.stated:
+            margin = ", allowing three standard errors" * any(self.standard_errors())
+            return numbers, "Its probability is between {} and {}{}.".format(
+                *self._bounds(3), margin
+            )
+        verdict = self.verdict(confidence)
         meaning = f"{verdict.capitalize()} at {rounding.percent(confidence)} confidence"
-        if guarantee in (Guarantee.DISTRIBUTION, Guarantee.ASSUMED):
-            meaning = f"Its probability is at least {lower} and at most {upper}."
-        elif verdict == "undecided":
-            meaning += ": it and its opposite both remain plausible."
-        else:
-            meaning += f": it holds for {'every' if verdict == 'supported' else 'no'} value in"
-            meaning += " the region."
-        return f"possibility {upper}, necessity {lower}", meaning
+        if verdict == "undecided":
+            return numbers, f"{meaning}: it and its opposite both remain plausible."
+        strength = self.necessity if verdict == "supported" else 1 - self.possibility
+        most = float(rounding.height(self.contour, min(strength, 0.999999), toward="down"))
+        return numbers, meaning + f", and up to {rounding.percent(most)}" * (
+            most > confidence
+        ) + "."
+
+    def _bounds(self, margin: float) -> tuple[str, str]:
+        below, above = (margin * error for error in self.standard_errors())
+        return (
+            rounding.height(self.contour, max(0.0, self.necessity - below), toward="down"),
+            rounding.height(self.contour, min(1.0, self.possibility + above)),
+        )
 
 
 @dataclass(frozen=True)
@@ -58,7 +77,7 @@ class Section:
     rows: tables.Rows
     drawing: Drawing
     key: str
-    data: Any
+    data: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -77,7 +96,6 @@ class Findings:
     sections: Sequence[Section] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
     origins: frozenset[str] = frozenset()
-    picture: Drawing | None = None
 
     def summary(self) -> tables.Rows:
         """Return the table of quantities, under its header."""
@@ -119,11 +137,12 @@ class Findings:
         ]
 
     def draw(self, figure: "Figure") -> None:
-        """Draw the `picture`, which by default is of the quantities."""
-        if self.picture:
-            self.picture(figure)
-        else:
-            pictures.draw_each(figure, list(self.quantities.items()), self.confidence)
+        """Draw each quantity and each section in a panel of its own."""
+        axes = iter(pictures.panels(figure, len(self.quantities) + len(self.sections)))
+        for named in self.quantities.items():
+            pictures.draw(next(axes), [named], self.confidence)
+        for section in self.sections:
+            section.drawing(next(axes))
 
     def text(self) -> str:
         """Return what the command prints."""
@@ -153,19 +172,21 @@ class Findings:
             name: {
                 "possibility": answer.possibility,
                 "necessity": answer.necessity,
+                "standard_error": max(answer.standard_errors()),
                 "verdict": answer.verdict(self.confidence),
                 "accuracy": _accuracy(answer.contour.accuracy),
             }
             for name, answer in self.answers.items()
         }
-        document = {
+        document: dict[str, Any] = {
             "version": possibly.__version__,
             "confidence": self.confidence,
             **self.facts,
             "quantities": quantities,
             "events": events,
-            **{section.key: section.data for section in self.sections},
         }
+        for section in self.sections:
+            document.setdefault(section.key, {}).update(section.data)
         return dict(_strict(document))
 
 

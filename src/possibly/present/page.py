@@ -36,7 +36,7 @@ def page(findings: Findings) -> bytes:
 
 def _picture(drawing: Drawing) -> str:
     figure = style.blank_figure()
-    drawing(figure)
+    drawing(pictures.panels(figure, 1)[0])
     return style.data_address(figure)
 
 

@@ -108,7 +108,7 @@ def _lines(ax: "Axes", contours: list[LineContour], alpha: float | None) -> _Dra
             ends = np.reshape(contour.cut(alpha, strict=True).intervals, (-1, 2))
             _mark_region(ax, ends, (low, high), index)
             for piece in np.clip(ends, low, high)[: _MOST_BARS * (len(contours) == 1)]:
-                ax.axvspan(*piece, color=look["color"], alpha=0.07, linewidth=0)
+                ax.fill_between(piece, 0, 1, color=look["color"], alpha=0.07, linewidth=0)
     if alpha is not None:
         ax.axhline(alpha, color=style.GREY, linewidth=0.8, linestyle=":")
         colour = style.colour(0) if len(contours) == 1 else style.GREY
@@ -155,7 +155,7 @@ def _bars(ax: "Axes", contours: list[FiniteContour], alpha: float | None) -> _Dr
         ax.set_title(f"the {len(labels)} highest of {len(tops):,}", loc="right", fontsize="small")
     if alpha is None:
         return handles, {}
-    cutoff = ax.axvline(alpha, color="black", linewidth=1, linestyle=":")
+    cutoff = ax.vlines(alpha, -0.5, len(labels) - 0.5, color="black", linewidth=1, linestyle=":")
     return handles, {"{} region: bars past this line": cutoff}
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -49,20 +50,26 @@ def label(ax: "Axes", x: str, y: str) -> None:
 
 
 def legend(ax: "Axes", entries: Sequence[tuple[Any, str]]) -> None:
-    """Put a key above the axes, where it hides nothing."""
-    columns = min(4, max(1, 56 // (6 + max(len(text) for _, text in entries))))
+    """Make room at the top of the axes, and put a key there."""
+    columns = min(4, max(1, 50 // (6 + max(len(text) for _, text in entries))))
+    inches = ax.bbox.height / ax.figure.dpi
+    share = min(0.5, (0.05 + 0.18 * math.ceil(len(entries) / columns)) / inches)
+    bottom, top = ax.get_ylim()
+    ax.set_yticks([y for y in ax.get_yticks() if min(bottom, top) <= y <= max(bottom, top)])
+    ax.set_ylim(bottom, top + (top - bottom) * share / (1 - share))
+    ax.spines["left"].set_bounds(bottom, top)
     key = ax.legend(
         [handle for handle, _ in entries],
         # Matplotlib leaves out a label that starts with an underscore, so they are set after.
         ["entry"] * len(entries),
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
+        loc="upper left",
         ncols=columns,
         frameon=False,
         fontsize="small",
-        borderaxespad=0.2,
+        borderaxespad=0,
     )
-    for text, (_, words) in zip(key.get_texts(), entries, strict=True):
+    for text, (handle, words) in zip(key.get_texts(), entries, strict=True):
+        handle.set_label(short(words))
         text.set_text(short(words))
     keep_plain(key.get_texts())
 
