@@ -8,20 +8,24 @@ from typing import Any, get_args
 import numpy as np
 
 from possibly.api.inference_tables import Audit, SummaryTable
-from possibly.api.possibility import Possibility
+from possibly.api.possibility import Possibility, contour_of
+from possibly.extension.engine import relabelled
+from possibly.extension.formulas import Given
 from possibly.inference.chart import Quantity
 from possibly.inference.coverage import MAX_REPLICATIONS, Trial
 from possibly.inference.curves import Relabelled
 from possibly.inference.experiment import Experiment, Model
-from possibly.inference.functions import level_function, probes, recognise
+from possibly.inference.functions import level_function, probes, recognise, simplified
 from possibly.inference.routes import Analysis
 from possibly.inference.simulation import PRECISION, Calibration, Settings
 from possibly.inference.summary import SummaryRow
 from possibly.measure.contour import Contour, LineContour
+from possibly.measure.events import Event, VectorRegion
 from possibly.measure.levels import alpha_of, check_level
 from possibly.models.fitted import from_statsmodels, is_statsmodels
 from possibly.numerics.arrays import Array, count, real
 from possibly.numerics.checkpoints import Checkpoint
+from possibly.numerics.functions import quietly
 from possibly.numerics.progress import progress
 from possibly.numerics.randomness import Rng, Streams
 from possibly.numerics.workers import Runner, Workers
@@ -48,12 +52,15 @@ class Profile(Possibility):
 
     def interval_error(self, confidence: float = 0.95) -> tuple[float, float]:
         """Return the simulation standard error of each end of `interval`; 0 if it is exact."""
-        errors = self._end_errors(confidence)
+        errors = self._row(confidence).errors
         return (errors[0], errors[-1]) if errors else (0.0, 0.0)
 
-    def _end_errors(self, confidence: float) -> tuple[float, ...]:
-        assert isinstance(self._contour, LineContour)
-        return tuple(rounding.end_errors(self._contour, alpha_of(confidence)).tolist())
+    def _row(self, confidence: float) -> SummaryRow:
+        contour, alpha = self._contour, alpha_of(confidence)
+        assert isinstance(contour, LineContour)
+        errors = tuple(rounding.end_errors(contour, alpha).tolist())
+        region = contour.cut(alpha, strict=True)
+        return SummaryRow(str(self.name), self.estimate, region, errors, self.accuracy)
 
 
 class Inference(Possibility):
@@ -89,36 +96,39 @@ class Inference(Possibility):
         fit = self._analysis.fit
         return {name: fit.estimate(each) for name, each in self._analysis.quantities.items()}
 
-    def profile(self, quantity: Asked, *, name: str | None = None) -> Possibility:
+    def profile(self, quantity: Asked, *, name: str | None = None) -> Profile:
         """Return the contour of one quantity, ordered by its profile likelihood.
 
         Args:
             quantity: A name, a parameter's position, or a function. A function takes the vector of
                 parameters, or else arguments that are named after quantities.
-            name: What to call a function's result in tables and plots.
+            name: What to call the result in tables and plots.
 
         >>> import possibly as ps
         >>> fit = ps.infer(ps.models.Normal(), [4.1, 5.2, 6.3, 4.4, 5.5])
         >>> [round(end, 2) for end in fit.profile(lambda sd: sd**2).interval()]
         [0.19, 3.99]
         """
-        analysis = self._analysis
-        if not callable(quantity):
-            return self._profile(_named(analysis, quantity))
-        level = _level(analysis, quantity)
-        name = name or _name_of(quantity)
-        base, outer = recognise(level, name, analysis.fit, analysis.quantities)
-        if outer:
-            contour = analysis.own(Relabelled(analysis.profile(base), outer), name)
-            return Profile(
-                contour, float(outer.to_value(np.array([analysis.fit.estimate(base)]))[0])
+        analysis, outer = self._analysis, None
+        if callable(quantity):
+            title = name or _name_of(quantity)
+            base, outer = recognise(
+                _level(analysis, quantity), title, analysis.fit, analysis.quantities
             )
+        else:
+            base = _named(analysis, quantity)
+        estimate = analysis.fit.estimate(base)
+        if outer:
+            contour = analysis.own(Relabelled(analysis.profile(base), outer), title)
+            return Profile(contour, float(quietly(outer.to_value)(np.array([estimate]))[0]))
         if len(self.parameters) == 1 and base.weights is None:
             # With no nuisance parameter, the extension of the one contour is already sharp.
-            return self.marginal(lambda x: analysis.value(base, np.array([[x]]))[0])
-        return self._profile(base)
+            folded = self.marginal(lambda x: analysis.value(base, np.array([[x]]))[0])
+            return Profile(relabelled(contour_of(folded, "quantity"), name or base.name), estimate)
+        contour = analysis.profile(base)
+        return Profile(contour if name is None else relabelled(contour, name), estimate)
 
-    def mean_response(self, covariates: Any) -> Possibility:
+    def mean_response(self, covariates: Any) -> Profile:
         """Return the profile of a regression's mean response at one row of new covariates.
 
         >>> import possibly as ps
@@ -126,34 +136,41 @@ class Inference(Possibility):
         >>> round(ps.infer(ps.models.GLM("y ~ x"), data).mean_response({"x": 5}).estimate, 2)
         4.85
         """
-        return self._profile(self._analysis.experiment.mean_response(covariates))
-
-    def _profile(self, quantity: Quantity) -> Profile:
+        quantity = self._analysis.experiment.mean_response(covariates)
         return Profile(self._analysis.profile(quantity), self._analysis.fit.estimate(quantity))
 
     def summary(
         self, confidence: float = 0.95, quantities: Iterable[str] | None = None
     ) -> SummaryTable:
         """Return the estimate and the profile region of each quantity, or of those named."""
-        alpha, rows = alpha_of(confidence), []
+        confidence, rows = check_level(confidence, "confidence"), []
         names = self.quantities if quantities is None else quantities
-        chosen = [_named(self._analysis, n) for n in ([names] if isinstance(names, str) else names)]
+        chosen = [names] if isinstance(names, str) else list(names)
         with progress("Profiling", len(chosen)) as advance:
-            for quantity in chosen:
-                profile = self._profile(quantity)
-                region = self._analysis.profile(quantity).cut(alpha, strict=True)
-                errors = profile._end_errors(confidence)
-                rows.append(
-                    SummaryRow(quantity.name, profile.estimate, region, errors, profile.accuracy)
-                )
+            for name in chosen:
+                rows.append(self.profile(name)._row(confidence))
                 advance(1)
-        return SummaryTable(float(confidence), tuple(rows))
+        return SummaryTable(confidence, tuple(rows))
 
     def interval_error(self, confidence: float = 0.95) -> tuple[float, float]:
         """Return the simulation standard error of each end of a lone parameter's `interval`."""
         if len(self.parameters) > 1:
             raise TypeError("A vector has no interval. Choose one quantity with profile() first.")
-        return self._profile(_named(self._analysis, 0)).interval_error(confidence)
+        return self.profile(0).interval_error(confidence)
+
+    def possibility(self, event: Event) -> float:
+        """Return the supremum of the joint contour over the event."""
+        if isinstance(event, VectorRegion):
+            return super().possibility(event)
+        return Possibility(self._analysis.searchable).possibility(event)
+
+    def marginal(self, quantity: Asked) -> Possibility:
+        """Return the extension of the joint contour to one quantity; `profile` is sharper."""
+        return Possibility(self._analysis.searchable).marginal(quantity)
+
+    @property
+    def _term(self) -> Given:
+        return Given(self._analysis.searchable, self.name)
 
     def _shown(self) -> tuple[SummaryTable, str]:
         hidden = len(self.quantities) - _MOST_SHOWN
@@ -166,10 +183,7 @@ class Inference(Possibility):
 
     def _repr_html_(self) -> str:
         summary, more = self._shown()
-        named = {
-            row.quantity: self._analysis.profile(_named(self._analysis, row.quantity))
-            for row in summary.rows
-        }
+        named = {row.quantity: self.profile(row.quantity)._contour for row in summary.rows}
         return (
             summary._repr_html_()
             + (tables.as_html([[more]]) if more else "")
@@ -331,9 +345,9 @@ def _audited(analysis: Analysis, quantity: Asked | None) -> Quantity:
         quantity = [*names[size:], *slopes, *names][0]
     if not callable(quantity):
         return _named(analysis, quantity)
-    level, name = _level(analysis, quantity), _name_of(quantity)
-    base, outer = recognise(level, name, analysis.fit, analysis.quantities)
-    return base.then(outer, name) if outer else base
+    return simplified(
+        _level(analysis, quantity), _name_of(quantity), analysis.fit, analysis.quantities
+    )
 
 
 def _true_point(analysis: Analysis, truth: Mapping[str, float]) -> Array:

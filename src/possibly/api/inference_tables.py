@@ -90,7 +90,8 @@ class Audit(Coverage):
 
         return pd.DataFrame(map(dataclasses.asdict, self.rows))
 
-    def _details(self) -> list[tuple[str, str]]:
+    def details(self) -> list[tuple[str, str]]:
+        """Return what was audited, as (heading, text) pairs."""
         truth = ", ".join(f"{name} = {rounding.number(x)}" for name, x in self.truth.items())
         refused = f"{self.failures:,} data sets were refused, and count as covered"
         return [
@@ -101,7 +102,7 @@ class Audit(Coverage):
         ]
 
     def __repr__(self) -> str:
-        return f"{tables.as_text(self._details())}\n\n{tables.as_text(self.table())}"
+        return f"{tables.as_text(self.details())}\n\n{tables.as_text(self.table())}"
 
     def _repr_html_(self) -> str:
-        return tables.as_html(self._details()) + tables.as_html(self.table(), header=True)
+        return tables.as_html(self.details()) + tables.as_html(self.table(), header=True)

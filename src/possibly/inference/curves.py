@@ -1,7 +1,8 @@
 """Contours on the line that are given by a formula, or by another contour on another scale."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from possibly.measure.accuracy import Accuracy
 from possibly.measure.piecewise import Piecewise
 from possibly.measure.sets import Piece, RealSet
 from possibly.numerics.arrays import FAR, Array, ArrayFunction
+from possibly.numerics.tables import Table
+
+_MANY = 64
 
 
 class Curve(Piecewise):
@@ -25,6 +29,21 @@ class Curve(Piecewise):
         self._formula, self.accuracy, self._span = formula, accuracy, span
         points = np.unique(np.clip([*knots, *span], *span))
         self._knots = points[np.abs(points) < FAR]
+
+    @classmethod
+    def costly(cls, formula: ArrayFunction, peak: float, reach: Array, accuracy: Accuracy) -> Self:
+        """Return a curve that tabulates itself when first asked for many points.
+
+        The table's cells end at these distances from the one peak; past the last, the height holds.
+        """
+        edges = np.unique([peak - reach, peak + reach])
+        table = cache(lambda: Table(formula, edges, 1e-9))
+
+        def heights(x: Array) -> Array:
+            x = np.clip(x, edges[0], edges[-1] - 1e-9 * reach[-1])
+            return formula(x) if x.size < _MANY else table()(x)
+
+        return cls(heights, [peak], accuracy)
 
     def values(self, x: Array) -> Array:
         low, high = self._span

@@ -114,9 +114,6 @@ class Experiment(ABC):
         """Return bytes that identify the data, the same under every model of them."""
         return (np.sort(self.observed if self.raw is None else self.raw.ravel()) + 0.0).tobytes()
 
-    def quantities(self) -> dict[str, Quantity]:
-        return {each.name: each for each in [*self.chart.quantities(), *self.derived()]}
-
     def forms(self, *axes: int) -> Array:
         """Return these coordinates as rows for `drift`."""
         return np.eye(len(self.chart.names))[list(axes)]

@@ -15,6 +15,7 @@ from possibly.numerics.surface import LevelSet
 _STARTS = 12
 _ROUNDS = 5
 _NEGLIGIBLE = 40.0
+_ABSURD = 1e18
 
 UNBOUNDED = (
     "The likelihood is unbounded: it grows without limit as the model closes in on the data, so "
@@ -41,7 +42,7 @@ class Fit:
             self.best = self._search() if known is None else known[0]
         self._by_formula = known is not None
         self.top = float(self._log_likelihood(self.best[None])[0])
-        if not np.isfinite(self.top):
+        if not -np.inf < self.top < _ABSURD:
             raise ValueError(UNBOUNDED)
 
     def _log_likelihood(self, z: Array) -> Array:
@@ -170,7 +171,7 @@ class Fit:
         """Return the gradient of the quantity's level."""
         if quantity.weights is not None:
             return quantity.weights
-        surface = LevelSet(np.empty(0), quantity.level)
+        surface = LevelSet(np.zeros(1), quantity.level)
         with np.errstate(all="ignore"):
             slopes = surface.slopes(z[None], np.arange(1), self.solver.box, mixed=False)
         return np.asarray(np.nan_to_num(slopes.gradient[0], posinf=0, neginf=0))

@@ -4,7 +4,6 @@ A function that is a named quantity, a monotone function of a parameter, linear 
 coordinates or a ratio of two such can take that quantity's route, which may be exact.
 """
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,6 +15,7 @@ from possibly.inference.fitting import Fit
 from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.numerics.bisection import boundary
 from possibly.numerics.functions import on_arrays, quietly
+from possibly.numerics.signatures import argument_names
 
 _PROBES = 24
 _OF_POSITIVES = [
@@ -51,14 +51,9 @@ def level_function(
     typical: Array,
 ) -> ArrayFunction:
     """Return `function` of the coordinates. It takes named quantities, or the parameter vector."""
-    try:
-        arguments = inspect.signature(function).parameters.values()
-        names = [each.name for each in arguments if each.default is each.empty]
-    except (TypeError, ValueError):
-        names = []
-    dimension = typical.shape[1]
-    if isinstance(function, np.ufunc) or not names or not set(names) <= set(quantities):
-        if len(names) > 1 and not isinstance(function, np.ufunc):
+    names, dimension = argument_names(function), typical.shape[1]
+    if not names or not set(names) <= set(quantities):
+        if len(names) > 1:
             raise ValueError(
                 f"The function's arguments {names} are not all among {list(quantities)}. Name them "
                 "so, or take the whole parameter vector as one argument."
@@ -122,7 +117,18 @@ def recognise(
                 return linear, None
         if ratio := _ratio(level, name, fit, points):
             return ratio, None
-    return Quantity(name, level), None
+    finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    centre = float(np.median(finite))
+    reach = 20 * float(np.median(np.abs(finite - centre))) or np.inf
+    return Quantity(name, level, bulk=(centre, reach)), None
+
+
+def simplified(
+    level: ArrayFunction, name: str, fit: Fit, quantities: Mapping[str, Quantity]
+) -> Quantity:
+    """Return what `recognise` finds as a single quantity of this name."""
+    base, outer = recognise(level, name, fit, quantities)
+    return base.then(outer, name) if outer else replace(base, name=name)
 
 
 def _linear(

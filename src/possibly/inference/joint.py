@@ -95,10 +95,8 @@ class Joint(VectorContour):
         return low, high
 
     def coordinate(self, index: int) -> Piecewise | None:
-        return self.marginal(self._parameters[index])
-
-    def marginal(self, quantity: Quantity) -> Piecewise | None:
-        """Return a marginal where one law serves everywhere: the supremum is the best fit's."""
+        # Where one law serves everywhere, the supremum over the others is at their best fit.
+        quantity = self._parameters[index]
         if not isinstance(self.field, Pivotal):
             return None
         return labelled(along(self._path(quantity), self.field.law, self.accuracy), quantity)

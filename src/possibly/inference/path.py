@@ -15,6 +15,7 @@ REACH = 12.0
 _WALK_STEPS = 70
 _REFINEMENTS = 14
 _MOST_POINTS = 1500
+_REMOTE = 300.0
 _RIPPLE = 0.01
 _SCATTERED_STARTS = 12
 
@@ -73,6 +74,9 @@ class Path:
 
     def _add(self, levels: Array, starts: Array) -> None:
         points, roots = self.solve(levels, starts)
+        # So far out a search can fail for want of digits, which does not make a level impossible.
+        lost = np.isinf(roots) & (np.abs(levels - self.centre) > _REMOTE * self.step)
+        levels, points, roots = levels[~lost], points[~lost], roots[~lost]
         self.levels, kept = np.unique(np.append(self.levels, levels), return_index=True)
         self.points = np.vstack([self.points, points])[kept]
         self.roots = np.append(self.roots, roots)[kept]
@@ -90,7 +94,7 @@ class Path:
             reached, distance = self.roots[sides], np.abs(self.levels[sides] - self.centre)
             change = np.abs(reached - root)
             flat = (change < 2e-4) & (distance > patience)
-            going = ~flat & (reached < REACH) & (goals == level + steps)
+            going = ~flat & (reached < REACH) & (self.levels[sides] == level + steps)
             if not going.any():
                 return
             headings = (self.points[sides] - point) / steps[:, None]
@@ -142,13 +146,22 @@ class Path:
         points, roots = self.solve(levels, self._starts(levels))
         return points[0], float(roots[0] ** 2)
 
+    def _steep(self, index: int) -> bool:
+        """Whether the function soars here, as a logarithm does near 0, and so has not ended."""
+        pull = self.fit.gradient(self.quantity, self.points[index]) @ self.fit.spread
+        return bool(np.linalg.norm(pull) > 30 * self.step)
+
     @cached_property
     def span(self) -> tuple[float, float]:
         """The lowest and the highest possible level, rounded outward."""
         possible = np.flatnonzero(np.isfinite(self.roots))
         first, last = possible[0], possible[-1]
-        low = self.levels[first - 1] if first else -np.inf
-        high = self.levels[last + 1] if last + 1 < self.levels.size else np.inf
+        low = self.levels[first - 1] if first and not self._steep(first) else -np.inf
+        high = (
+            self.levels[last + 1]
+            if last + 1 < self.levels.size and not self._steep(last)
+            else np.inf
+        )
         # A function's range often ends at 0, which the search for the edge only nears.
         low, high = (0.0 if abs(end) < 1e-10 * self.step else end for end in (low, high))
         return float(max(low, self.quantity.limits[0])), float(min(high, self.quantity.limits[1]))
@@ -156,9 +169,9 @@ class Path:
     @cached_property
     def _table(self) -> tuple[Array, Array, list[int]]:
         """The possible levels, their roots with ripples levelled downward, and where they turn."""
+        # A level that could not be reached, between two that could, is taken to lie between them.
         possible = np.flatnonzero(np.isfinite(self.roots))
-        kept = slice(possible[0], possible[-1] + 1)
-        levels, roots = self.levels[kept], np.minimum(self.roots[kept], 2 * REACH)
+        levels, roots = self.levels[possible], np.minimum(self.roots[possible], 2 * REACH)
         roots[roots < 1e-3] = 0.0
         turns = _turning_points(np.minimum(roots, REACH))
         for a, b in pairwise(turns):

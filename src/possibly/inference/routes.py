@@ -16,6 +16,7 @@ from possibly.inference.enumeration import Enumeration
 from possibly.inference.experiment import Experiment
 from possibly.inference.field import Field, Lattice, Pivotal, Pointwise, Summed
 from possibly.inference.fitting import Fit
+from possibly.inference.functions import simplified
 from possibly.inference.joint import Calibrated, Joint, along, labelled
 from possibly.inference.laws import ChiSquare, NullLaw, Ranked
 from possibly.inference.path import Path
@@ -37,12 +38,21 @@ class Analysis:
     def __init__(self, experiment: Experiment, settings: Settings) -> None:
         self.experiment, self.settings = experiment, settings
         self.fit = Fit(experiment)
-        self.quantities = experiment.quantities()
         self._simulator = Simulator(self.fit, settings)
         self.is_simulated = False
         self._paths: dict[Quantity, Path] = {}
         self._levels: dict[Hashable, Piecewise] = {}
         self._profiles: dict[Quantity, Piecewise] = {}
+
+    @cached_property
+    def quantities(self) -> dict[str, Quantity]:
+        """The parameters and then the derived quantities, by name."""
+        own = {each.name: each for each in self.experiment.chart.quantities()}
+        derived = (
+            each if each.flat or each.unimodal else simplified(each.value, each.name, self.fit, own)
+            for each in self.experiment.derived()
+        )
+        return own | {each.name: each for each in derived}
 
     @cached_property
     def origins(self) -> frozenset[str]:

@@ -103,7 +103,8 @@ class _Pairs(Experiment):
     def exact(self, quantity: Quantity) -> Piecewise | None:
         if quantity.is_along(0, 0, 0, 0, 1):
             accuracy = self.accuracy("the exact law of the sample correlation", error=1e-7)
-            return Curve(self._correlation, [self.observed[4]], accuracy)
+            reach = np.array([0, 1, 2, 4, 8, 16, 30]) / np.sqrt(self.n - 2)
+            return Curve.costly(self._correlation, self.observed[4], reach, accuracy)
         sd_x, sd_y = np.exp(self.observed[[1, 3]]) / np.sqrt(self.n - 1)
         errors, zeta = np.zeros((5, 2)), self.observed[4]
         errors[0], errors[2] = (sd_x, 0), (sd_y * np.tanh(zeta), sd_y / np.cosh(zeta))

@@ -52,7 +52,7 @@ class _Canonical(Experiment):
         records = np.ascontiguousarray(whole).view(f"V{whole[0].nbytes}").ravel()
         _, self.rows, group = np.unique(records, return_index=True, return_inverse=True)
         self.columns, self.offset = basis.columns[self.rows], design.offset[self.rows]
-        self.trials, self.cost = np.bincount(group, trials), self.rows.size
+        self.trials, self.cost = np.bincount(group, trials).astype(float), self.rows.size
         self.observed = np.bincount(group, y) @ self.columns
         self._weighted = self.columns * self.trials[:, None]
         self._information = Information(self.columns * np.sqrt(self.trials)[:, None])
@@ -62,7 +62,7 @@ class _Canonical(Experiment):
         """Return b(η) and its first two derivatives, the mean and the variance."""
 
     def _predictor(self, z: Array) -> Array:
-        eta = z @ self.columns.T
+        eta: Array = z @ self.columns.T
         eta += self.offset
         return eta
 

@@ -114,7 +114,7 @@ class Conditioner:
         route = (
             f"a sum over the {tally.values.size:,} outcomes that share the nuisance's statistics"
         )
-        family = Tilted(tally.values * unit, tally.log_base, fits.values, place)
+        family = Tilted(tally.values.astype(float) * unit, tally.log_base, fits.values, place)
         return Counted(family, experiment.accuracy(route))
 
     def _tally(self, steps: Integers, target: Integers | None, most: float) -> _Tally | None:

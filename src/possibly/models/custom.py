@@ -1,7 +1,8 @@
 """A user's own model: a log likelihood, a simulator and the parameters' bounds."""
 
 import math
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -14,6 +15,7 @@ from possibly.models import checks
 from possibly.numerics.arrays import Array, real, real_array
 
 MAX_CUSTOM_PARAMETERS = 20
+_DOMAIN = re.compile("math domain|expected a")
 _PLAUSIBLE = 8.0
 _KEPT, _SWEEPS, _TRIES = 12, 4, 24
 
@@ -70,7 +72,7 @@ class Custom(Model):
         """Return a row of (low, high) for each parameter."""
         rows = []
         for name, ends in self.parameters.items():
-            if np.shape(ends) != (2,):
+            if not isinstance(ends, Sized) or len(ends) != 2:
                 raise ValueError(f"The bounds of {name} must be (low, high), got {ends!r}.")
             low, high = (
                 real(default if end is None else end, f"a bound of {name}", infinite=True)
@@ -117,20 +119,22 @@ class Written(Experiment):
             self._guesses = self.chart.coordinates(starts)
 
     def _one_by_one(self, theta: Array, data: Array) -> Array:
-        pairs = zip(theta, np.broadcast_to(data, (len(theta), self.cost)), strict=True)
-        terms = (
-            self._model.log_likelihood(
-                y.reshape(self._shape), **dict(zip(self._names, row, strict=True))
-            )
-            for row, y in pairs
-        )
-        return np.array([np.sum(each) for each in terms], dtype=float)
+        values = np.full(len(theta), np.nan)
+        for index, y in enumerate(np.broadcast_to(data, (len(theta), self.cost))):
+            named = dict(zip(self._names, theta[index], strict=True))
+            try:
+                values[index] = np.sum(self._model.log_likelihood(y.reshape(self._shape), **named))
+            except (ArithmeticError, ValueError) as error:
+                # The math module raises where NumPy would give NaN or infinity.
+                if isinstance(error, ValueError) and not _DOMAIN.match(str(error)):
+                    raise
+        return values
 
     def _all_at_once(self, theta: Array, data: Array) -> Array:
         columns = theta.T.reshape(theta.shape[1], -1, *(1 for _ in self._shape))
         y = np.broadcast_to(data, (len(theta), self.cost)).reshape(-1, *self._shape)
         terms = self._model.log_likelihood(y, **dict(zip(self._names, columns, strict=True)))
-        return np.asarray(terms, dtype=float).reshape(len(theta), -1).sum(axis=1)
+        return np.asarray(np.reshape(terms, (len(theta), -1)).sum(axis=1), dtype=float)
 
     def _broadcasts(self, tries: Array) -> bool:
         """Return whether a call on many different data sets agrees with calls on each."""

@@ -80,7 +80,7 @@ class Linear(Experiment):
     """
 
     concave = True
-    assumptions = ("independent normal errors with one variance",)
+    assumptions: tuple[str, ...] = ("independent normal errors with one variance",)
 
     def __init__(self, n: int, estimate: Array, chart: Chart, raw: Array) -> None:
         self.n, self.observed, self.chart, self.raw = n, estimate, chart, raw

@@ -130,7 +130,7 @@ class _KnownCovariance(Experiment):
     def exact(self, quantity: Quantity) -> Piecewise | None:
         if quantity.level is _squared_norm:
             accuracy = self.accuracy("the noncentral chi-square law of the data's squared norm")
-            return Curve(self._stein, [self.observed @ self.observed], accuracy, (0, np.inf))
+            return Curve(self._stein, _squared_norm(self.observed[None]), accuracy, (0, np.inf))
         if self.uncorrelated or not self.bounded.any():
             free = of_means(self, quantity, self.factor * ~self.bounded[:, None], np.inf)
             return free or self._bounded_mean(quantity)

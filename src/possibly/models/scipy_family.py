@@ -34,8 +34,10 @@ def from_scipy(family: Any, **fixed: float) -> Model:
             f"{family!r:.80}. Fix parameters by keyword: from_scipy(stats.gamma, loc=0)."
         )
     values = {name: real(value, name) for name, value in fixed.items()}
+    # Some families insist that a count be an int.
+    values = {name: int(x) if x.is_integer() and abs(x) < 1e15 else x for name, x in values.items()}
     discrete = isinstance(family, stats.rv_discrete)
-    model = _Family(family, {"loc": 0.0, **values} if discrete else values, discrete)
+    model = _Family(family, {"loc": 0, **values} if discrete else values, discrete)
     if unknown := set(values) - {*model.shapes, "loc", *([] if discrete else ["scale"])}:
         raise ValueError(
             f"{family.name} has no parameter {sorted(unknown)}. Its shapes are {model.shapes}."

@@ -66,7 +66,7 @@ class _Table(Experiment):
         return rng.binomial(self.sizes.astype(int), special.expit(z), (size, 2)).astype(float)
 
     def guesses(self) -> Array:
-        return np.log((self.observed + 0.2) / (self.sizes - self.observed + 0.2))[None]
+        return np.array([special.logit((self.observed + 0.2) / (self.sizes + 0.4))])
 
     def derived(self) -> list[Quantity]:
         return [Quantity.linear("odds_ratio", [1, -1], LOG), _DIFFERENCE, _RATIO]

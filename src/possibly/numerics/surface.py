@@ -14,7 +14,7 @@ _STEPS = 40
 
 @dataclass(frozen=True)
 class Surface(ABC):
-    """{x : height(x) = levels[row]}, for each problem of a batch."""
+    """Where a function takes levels[row], for each problem of a batch."""
 
     levels: Array
 
@@ -29,6 +29,10 @@ class Surface(ABC):
     @abstractmethod
     def slopes(self, points: Array, rows: Indices, box: Box, *, mixed: bool = True) -> Slopes: ...
 
+    def goals(self, rows: Indices) -> Array:
+        """Return the height of each problem's surface."""
+        return self.levels[rows]
+
     def part(self, rows: Indices | slice) -> Self:
         """Return the surfaces of some of the problems."""
         return replace(self, levels=self.levels[rows])
@@ -41,7 +45,7 @@ class Surface(ABC):
         points, result = box.clip(points), np.full_like(points, np.nan)
         live, length = np.arange(len(points)), np.ones(len(points))
         for _ in range(steps):
-            levels = self.levels[rows[live]]
+            levels = self.goals(rows[live])
             value, gradient, _ = self.slopes(points, rows[live], box, mixed=False)
             miss = value - levels
             rounding = np.abs(levels) + np.abs(gradient * points).sum(axis=1)
@@ -66,12 +70,30 @@ class Surface(ABC):
 
 @dataclass(frozen=True)
 class LevelSet(Surface):
-    """Where any smooth function takes the level."""
+    """Where any smooth function takes the level.
+
+    Levels outside `bulk`, a centre and a reach, are met through the reciprocal of the function,
+    which stays smooth across a pole.
+    """
 
     function: ArrayFunction
+    bulk: tuple[float, float] = (0.0, np.inf)
+
+    def _tamed(self, values: Array, rows: Indices) -> Array:
+        centre, reach = self.bulk
+        side = np.trunc(np.clip((self.levels[rows] - centre) / reach, -1, 1))
+        if not side.any():
+            return values
+        u = values - centre
+        return np.where(
+            side == 0, values, np.where(np.abs(u) > reach, -(reach**2) / u, u - 2 * reach * side)
+        )
+
+    def goals(self, rows: Indices) -> Array:
+        return self._tamed(self.levels[rows], rows)
 
     def height(self, points: Array, rows: Indices) -> Array:
-        return self.function(points)
+        return self._tamed(self.function(points), rows)
 
     def slopes(self, points: Array, rows: Indices, box: Box, *, mixed: bool = True) -> Slopes:
         return differences(self.height, points, rows, box, mixed=mixed)

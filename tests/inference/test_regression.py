@@ -1,0 +1,131 @@
+"""Regressions against statsmodels."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from pytest import approx
+
+import possibly as ps
+from possibly import models
+from tests.inference.cases import BUDWORM, CHALLENGER, LAUNCH, close
+
+RNG = np.random.default_rng(0)
+FRAME = pd.DataFrame(
+    {"x": RNG.normal(size=30), "g": list("abc") * 10, "years": RNG.uniform(1, 3, 30)}
+)
+FRAME["count"] = RNG.poisson(FRAME.years * np.exp(0.5 * FRAME.x))
+FRAME["size"] = RNG.gamma(4, np.exp(0.3 * FRAME.x))
+FRAME["yes"] = (RNG.normal(FRAME.x) > 0).astype(int)
+FRAME["log_years"] = np.log(FRAME.years)
+links, families = sm.families.links, sm.families
+
+
+def test_linear_regression():
+    theirs, fit = smf.ols("size ~ x + g", FRAME).fit(), ps.infer(models.GLM("size ~ x + g"), FRAME)
+    for name, ends in theirs.conf_int().iterrows():
+        assert fit.profile(name).interval() == approx(tuple(ends))
+        assert ps.infer(theirs).profile(name).interval() == approx(tuple(ends))
+    new = {"x": 2.0, "g": "b"}
+    expected = theirs.get_prediction(pd.DataFrame([new])).conf_int()[0]
+    assert fit.mean_response(new).interval() == approx(tuple(expected))
+    weighted = smf.wls("size ~ x", FRAME, weights=FRAME.years).fit()
+    assert ps.infer(weighted).profile("x").interval() == approx(tuple(weighted.conf_int().loc["x"]))
+
+
+@pytest.mark.parametrize(
+    ("response", "family", "link", "theirs"),
+    [
+        ("count", "poisson", None, families.Poisson()),
+        ("yes", "binomial", None, families.Binomial()),
+        ("yes", "binomial", "probit", families.Binomial(links.Probit())),
+        ("yes", "binomial", "cloglog", families.Binomial(links.CLogLog())),
+        ("size", "gamma", None, families.Gamma(links.Log())),
+        ("size", "gaussian", "log", families.Gaussian(links.Log())),
+    ],
+)
+def test_estimates_with_categories_and_an_offset(response, family, link, theirs):
+    result = smf.glm(f"{response} ~ x + g", FRAME, family=theirs, offset=FRAME.log_years).fit(
+        tol=1e-12
+    )
+    fits = [
+        ps.infer(models.GLM(f"{response} ~ x + g + offset(log(years))", family, link=link), FRAME),
+        ps.infer(models.GLM(f"{response} ~ x + g", family, offset="log_years", link=link), FRAME),
+        ps.infer(result),
+    ]
+    for fit in fits:
+        assert {name: fit.estimates[name] for name in result.params.index} == approx(
+            result.params.to_dict(), abs=1e-5
+        )
+    expected = result.predict(pd.DataFrame({"x": [1], "g": ["c"]}), offset=[np.log(2)])[0]
+    assert fits[0].mean_response({"x": 1, "g": "c", "years": 2}).estimate == approx(
+        expected, rel=1e-4
+    )
+
+
+@pytest.mark.filterwarnings("ignore:The InversePower link")
+def test_other_statsmodels_fits():
+    exog = sm.add_constant(FRAME[["x"]])
+    successes = np.column_stack([BUDWORM.dead, BUDWORM.exposed - BUDWORM.dead])
+    for result in [
+        sm.Logit(FRAME.yes, exog).fit(disp=0),
+        sm.Poisson(FRAME["count"], exog, exposure=FRAME.years).fit(disp=0),
+        sm.GLM(FRAME["size"], exog, family=families.Gamma()).fit(),
+        sm.GLM(successes, sm.add_constant(BUDWORM[["log2dose"]]), family=families.Binomial()).fit(),
+    ]:
+        estimates = ps.infer(result).estimates
+        assert [estimates[name] for name in result.params.index] == approx(
+            list(result.params), abs=1e-5
+        )
+    with pytest.raises(TypeError, match="Custom"):
+        ps.infer(sm.RLM(FRAME["size"], exog).fit())
+
+
+def test_a_gamma_regression_on_nothing_is_the_gamma_model():
+    sizes = FRAME[:8]
+    intercept = ps.infer(models.GLM("size ~ 1", "gamma"), sizes, rng=1).profile("Intercept")
+    mean = ps.infer(models.Gamma(), sizes["size"], rng=2).profile("mean")
+    point = mean.interval(0.9)[1]
+    assert close(intercept.contour(np.log(point)), 0.1, 8000)
+
+
+def test_ways_to_give_the_same_binomial_data():
+    expected = ps.infer(LAUNCH, CHALLENGER).profile("temperature").interval()
+    words = CHALLENGER.assign(failed=np.array(["no", "yes"])[CHALLENGER.failed])
+    pooled = CHALLENGER.groupby("temperature").failed.agg(failed="sum", n="size").reset_index()
+    for model, data in [
+        (LAUNCH, pl.DataFrame(CHALLENGER.to_dict("list"))),
+        (LAUNCH, CHALLENGER.astype({"failed": bool})),
+        (LAUNCH, words),
+        (models.GLM("failed ~ temperature", "binomial", trials="n"), pooled),
+        (models.GLM("failed + I(n - failed) ~ temperature", "binomial"), pooled),
+    ]:
+        assert ps.infer(model, data).profile("temperature").interval() == approx(expected)
+
+
+@pytest.mark.parametrize(("shift", "unit"), [(0, 1e6), (5e6, 1), (0, 1e-12), (-3.3, 1 / 7.057)])
+def test_covariates_in_any_units(shift, unit):
+    moved = CHALLENGER.assign(temperature=shift + unit * CHALLENGER.temperature)
+    ends = ps.infer(LAUNCH, moved).profile("temperature").interval()
+    assert np.array(ends) * unit == approx((-0.54987, -0.049576), abs=1e-5)
+
+
+def test_many_rows_and_coefficients():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.normal(size=(20_000, 29))).add_prefix("x")
+    frame["y"] = (rng.logistic(frame.x0 - frame.x1) > 0).astype(int)
+    theirs = sm.Logit(frame.y, sm.add_constant(frame.drop(columns="y"))).fit(disp=0)
+    x0 = ps.infer(theirs, rng=1).profile("x0")
+    assert x0.accuracy.method == "asymptotic"
+    assert x0.interval() == approx(tuple(theirs.conf_int().loc["x0"]), abs=0.1 * theirs.bse["x0"])
+
+
+def test_a_category_of_zeros():
+    data = {"g": list("aaabbb"), "y": [2, 3, 1, 0, 0, 0]}
+    fit = ps.infer(models.GLM("y ~ g", "poisson"), data, rng=1, precision=0.02)
+    assert fit.estimates == approx({"Intercept": np.log(2), "g[T.b]": -np.inf})
+    low, high = fit.profile("g[T.b]").interval()
+    assert low == -np.inf
+    assert -1.6 < high < -0.4
