@@ -33,7 +33,7 @@ def samples():
     normal, gamma = models.Normal(), models.Gamma()
     yield Case("Normal, n = 2", normal, some(2), "mean", {}, FORMULA)
     yield Case("Normal, n = 5", normal, some(5), "sd", {}, FORMULA)
-    yield Case("Gamma, n = 10, shape 2", gamma, some(10), "shape", {"shape": 2}, 2 * SIMULATED)
+    yield Case("Gamma, n = 10, shape 2", gamma, some(10), "shape", {"shape": 2}, SIMULATED)
     yield Case("Gamma, n = 5, shape 0.5", gamma, some(5), "mean", {"shape": 0.5}, SIMULATED)
     pair, spreads = (some(3), some(8)), {"sd_x": 4, "sd_y": 1}
     yield Case(
@@ -42,7 +42,7 @@ def samples():
         pair,
         "difference",
         spreads,
-        2 * SIMULATED,
+        SIMULATED,
     )
     pairs, near = (some(5), np.sin(some(5))), {"mean_x": 0.1, "sd_x": 1, "correlation": 0.9}
     for quantity in ("correlation", "mean_ratio"):

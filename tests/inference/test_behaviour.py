@@ -5,7 +5,6 @@ import pickle
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import stats
 
 import possibly as ps
@@ -83,7 +82,9 @@ def test_workers_change_nothing(monkeypatch):
     assert heights[0] == heights[1]
     options = {"replications": 22, "widths": 0, "rng": 1}
     audits = [ps.audit(models.Weibull(), RATS[:5], "median", **options, workers=n) for n in (1, 2)]
-    assert audits[0].heights["calibrated"] == approx(audits[1].heights["calibrated"], abs=1e-12)
+    assert audits[0].heights["calibrated"] == pytest.approx(
+        audits[1].heights["calibrated"], abs=1e-12
+    )
 
 
 @pytest.mark.parametrize("unit", [1e-12, 1e12])
@@ -98,26 +99,26 @@ def test_workers_change_nothing(monkeypatch):
 )
 def test_units_change_nothing(model, quantity, unit):
     plain, scaled = (rough(model, RATS[:8] * u).profile(quantity).interval() for u in (1, unit))
-    assert np.array(scaled) / unit == approx(plain, rel=2e-3)
+    assert np.array(scaled) / unit == pytest.approx(plain, rel=2e-3)
 
 
 def test_functions_take_the_route_of_what_they_amount_to():
     fit = ps.infer(models.Normal(), DARWIN)
     low, high = fit.profile("sd").interval()
-    assert fit.profile(lambda sd: sd**2).interval() == approx((low**2, high**2))
-    assert fit.profile(lambda theta: 1 / theta[1]).interval() == approx((1 / high, 1 / low))
-    assert fit.profile(lambda mean: math.exp(-mean)).contour(1) == approx(0.04970294)
+    assert fit.profile(lambda sd: sd**2).interval() == pytest.approx((low**2, high**2))
+    assert fit.profile(lambda theta: 1 / theta[1]).interval() == pytest.approx((1 / high, 1 / low))
+    assert fit.profile(lambda mean: math.exp(-mean)).contour(1) == pytest.approx(0.04970294)
     gamma = rough(models.Gamma(), RATS)
     assert gamma.profile(lambda t: t[0] * t[1]).interval() == gamma.profile("mean").interval()
     assert gamma.profile(np.prod, name="life").name == "life"
     odds = ps.infer(models.Binomial(10), 3).profile(lambda p: p / (1 - p))
-    assert odds.interval() == approx((0.08726443 / 0.91273557, 0.61941066 / 0.38058934))
-    assert odds.estimate == approx(3 / 7)
+    assert odds.interval() == pytest.approx((0.08726443 / 0.91273557, 0.61941066 / 0.38058934))
+    assert odds.estimate == pytest.approx(3 / 7)
 
 
 def test_a_function_that_folds_one_parameter():
     variance = ps.infer(models.Binomial(10), 3).profile(lambda p: p * (1 - p))
-    assert variance.interval() == approx((0.08726443 * 0.91273557, 0.25), abs=5e-4)
+    assert variance.interval() == pytest.approx((0.08726443 * 0.91273557, 0.25), abs=5e-4)
 
 
 def test_a_function_with_two_branches():
@@ -128,6 +129,11 @@ def test_a_function_with_two_branches():
     assert left < -2 < 0.5 < right < 2
 
 
+def test_a_logarithm_of_what_may_be_negative_has_no_lower_end():
+    low, high = rough(models.Normal(), DARWIN - 2).profile(lambda mean: np.log(mean)).interval()
+    assert (low, high) == pytest.approx((-np.inf, np.log(3.23)), abs=0.15)
+
+
 def test_a_ratio_of_coefficients_has_fiellers_region():
     x, y = np.arange(6.0), np.array([5, 6.5, 4.2, 6, 5.9, 6.6])
     root = ps.infer(models.GLM("y ~ x"), {"x": x, "y": y}).profile(lambda t: -t[0] / t[1])
@@ -135,7 +141,7 @@ def test_a_ratio_of_coefficients_has_fiellers_region():
     for value in (-30, 2, 40):
         line = stats.linregress(x - value, y)
         expected = 2 * stats.t.sf(abs(line.intercept / line.intercept_stderr), 4)
-        assert root.contour(value) == approx(expected, rel=1e-6)
+        assert root.contour(value) == pytest.approx(expected, rel=1e-6)
 
 
 def test_a_joint_contour_that_is_simulated_point_by_point():
@@ -144,7 +150,7 @@ def test_a_joint_contour_that_is_simulated_point_by_point():
     low, high = fit.profile("x").interval()
     wide_low, wide_high = fit.marginal("x").interval()
     assert wide_low < low < high < wide_high
-    assert fit.possibility(lambda t: t[1] < wide_low) == approx(0.05, abs=0.01)
+    assert fit.possibility(lambda t: t[1] < wide_low) == pytest.approx(0.05, abs=0.01)
     with pytest.raises(ValueError, match="limit"):
         fit.contour(np.zeros((2000, 3)))
 
@@ -178,7 +184,7 @@ def test_displays_and_pickles():
         pickle.loads(pickle.dumps(gamma)).profile("mean").interval()
         == gamma.profile("mean").interval()
     )
-    assert pickle.loads(pickle.dumps(gamma.profile("mean"))).estimate == approx(RATS.mean())
+    assert pickle.loads(pickle.dumps(gamma.profile("mean"))).estimate == pytest.approx(RATS.mean())
 
 
 def test_an_audit_reports_coverage_and_width():
@@ -194,9 +200,9 @@ def test_an_audit_reports_coverage_and_width():
     rows = result.to_frame().set_index("method")
     # Wald's interval uses the estimate of the sd with divisor n, and the normal quantile.
     wald = 1 - 2 * stats.t.sf(1.96 * np.sqrt(2 / 3), 2)
-    assert rows.loc["Wald", "coverage"] == approx(wald, abs=0.17)
+    assert rows.loc["Wald", "coverage"] == pytest.approx(wald, abs=0.17)
     ratio = stats.t.isf(0.025, 2) / stats.norm.isf(0.025) * np.sqrt(3 / 2)
-    assert rows.loc["calibrated", "width"] == approx(ratio * rows.loc["Wald", "width"])
+    assert rows.loc["calibrated", "width"] == pytest.approx(ratio * rows.loc["Wald", "width"])
     assert "chi-square" in repr(result)
     assert "<table" in result._repr_html_()
 

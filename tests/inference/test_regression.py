@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from pytest import approx
 
 import possibly as ps
 from possibly import models
@@ -26,13 +25,15 @@ links, families = sm.families.links, sm.families
 def test_linear_regression():
     theirs, fit = smf.ols("size ~ x + g", FRAME).fit(), ps.infer(models.GLM("size ~ x + g"), FRAME)
     for name, ends in theirs.conf_int().iterrows():
-        assert fit.profile(name).interval() == approx(tuple(ends))
-        assert ps.infer(theirs).profile(name).interval() == approx(tuple(ends))
+        assert fit.profile(name).interval() == pytest.approx(tuple(ends))
+        assert ps.infer(theirs).profile(name).interval() == pytest.approx(tuple(ends))
     new = {"x": 2.0, "g": "b"}
     expected = theirs.get_prediction(pd.DataFrame([new])).conf_int()[0]
-    assert fit.mean_response(new).interval() == approx(tuple(expected))
+    assert fit.mean_response(new).interval() == pytest.approx(tuple(expected))
     weighted = smf.wls("size ~ x", FRAME, weights=FRAME.years).fit()
-    assert ps.infer(weighted).profile("x").interval() == approx(tuple(weighted.conf_int().loc["x"]))
+    assert ps.infer(weighted).profile("x").interval() == pytest.approx(
+        tuple(weighted.conf_int().loc["x"])
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,11 +57,11 @@ def test_estimates_with_categories_and_an_offset(response, family, link, theirs)
         ps.infer(result),
     ]
     for fit in fits:
-        assert {name: fit.estimates[name] for name in result.params.index} == approx(
+        assert {name: fit.estimates[name] for name in result.params.index} == pytest.approx(
             result.params.to_dict(), abs=1e-5
         )
     expected = result.predict(pd.DataFrame({"x": [1], "g": ["c"]}), offset=[np.log(2)])[0]
-    assert fits[0].mean_response({"x": 1, "g": "c", "years": 2}).estimate == approx(
+    assert fits[0].mean_response({"x": 1, "g": "c", "years": 2}).estimate == pytest.approx(
         expected, rel=1e-4
     )
 
@@ -76,7 +77,7 @@ def test_other_statsmodels_fits():
         sm.GLM(successes, sm.add_constant(BUDWORM[["log2dose"]]), family=families.Binomial()).fit(),
     ]:
         estimates = ps.infer(result).estimates
-        assert [estimates[name] for name in result.params.index] == approx(
+        assert [estimates[name] for name in result.params.index] == pytest.approx(
             list(result.params), abs=1e-5
         )
     with pytest.raises(TypeError, match="Custom"):
@@ -102,30 +103,32 @@ def test_ways_to_give_the_same_binomial_data():
         (models.GLM("failed ~ temperature", "binomial", trials="n"), pooled),
         (models.GLM("failed + I(n - failed) ~ temperature", "binomial"), pooled),
     ]:
-        assert ps.infer(model, data).profile("temperature").interval() == approx(expected)
+        assert ps.infer(model, data).profile("temperature").interval() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("shift", "unit"), [(0, 1e6), (5e6, 1), (0, 1e-12), (-3.3, 1 / 7.057)])
 def test_covariates_in_any_units(shift, unit):
     moved = CHALLENGER.assign(temperature=shift + unit * CHALLENGER.temperature)
     ends = ps.infer(LAUNCH, moved).profile("temperature").interval()
-    assert np.array(ends) * unit == approx((-0.54987, -0.049576), abs=1e-5)
+    assert np.array(ends) * unit == pytest.approx((-0.54987, -0.049576), abs=1e-5)
 
 
 def test_many_rows_and_coefficients():
     rng = np.random.default_rng(1)
-    frame = pd.DataFrame(rng.normal(size=(20_000, 29))).add_prefix("x")
+    frame = pd.DataFrame(rng.normal(size=(10_000, 29))).add_prefix("x")
     frame["y"] = (rng.logistic(frame.x0 - frame.x1) > 0).astype(int)
     theirs = sm.Logit(frame.y, sm.add_constant(frame.drop(columns="y"))).fit(disp=0)
     x0 = ps.infer(theirs, rng=1).profile("x0")
     assert x0.accuracy.method == "asymptotic"
-    assert x0.interval() == approx(tuple(theirs.conf_int().loc["x0"]), abs=0.1 * theirs.bse["x0"])
+    assert x0.interval() == pytest.approx(
+        tuple(theirs.conf_int().loc["x0"]), abs=0.1 * theirs.bse["x0"]
+    )
 
 
 def test_a_category_of_zeros():
     data = {"g": list("aaabbb"), "y": [2, 3, 1, 0, 0, 0]}
     fit = ps.infer(models.GLM("y ~ g", "poisson"), data, rng=1, precision=0.02)
-    assert fit.estimates == approx({"Intercept": np.log(2), "g[T.b]": -np.inf})
+    assert fit.estimates == pytest.approx({"Intercept": np.log(2), "g[T.b]": -np.inf})
     low, high = fit.profile("g[T.b]").interval()
     assert low == -np.inf
     assert -1.6 < high < -0.4

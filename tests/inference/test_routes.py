@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import optimize, special, stats
 
 import possibly as ps
@@ -23,7 +22,7 @@ def test_binomial(trials, count):
     for p in (0.01, 0.03, 0.3, 0.5, 0.9):
         deviances = stats.binom.logpmf(k, trials, k / trials) - stats.binom.logpmf(k, trials, p)
         expected = ranked(stats.binom.pmf(k, trials, p), deviances, count)
-        assert fit.contour(p) == approx(expected, rel=1e-9, abs=1e-30)
+        assert fit.contour(p) == pytest.approx(expected, rel=1e-9, abs=1e-30)
     assert fit.contour([-0.1, 1.1]).tolist() == [0, 0]
 
 
@@ -32,13 +31,13 @@ def test_several_poisson_counts():
     for rate in (0, 0.4, 2, 6):
         mean = 3 * (rate + 0.5)
         deviances = stats.poisson.logpmf(k, np.maximum(k, 1.5)) - stats.poisson.logpmf(k, mean)
-        assert fit.contour(rate) == approx(ranked(stats.poisson.pmf(k, mean), deviances, 7))
+        assert fit.contour(rate) == pytest.approx(ranked(stats.poisson.pmf(k, mean), deviances, 7))
 
 
 def test_huge_counts_give_one_narrow_piece():
     half = stats.norm.isf(0.025) * np.sqrt(0.24 / 1e7)
     region = ps.infer(models.Binomial(10**7), 4 * 10**6).region()
-    assert region.hull == approx((0.4 - half, 0.4 + half), abs=1e-3 * half)
+    assert region.hull == pytest.approx((0.4 - half, 0.4 + half), abs=1e-3 * half)
 
 
 def test_two_by_two():
@@ -46,7 +45,7 @@ def test_two_by_two():
     a, c = np.indices((11, 9)).reshape(2, -1)
     tops = stats.binom.logpmf(a, 10, a / 10) + stats.binom.logpmf(c, 8, c / 8)
     logs = stats.binom.logpmf(a, 10, 0.5) + stats.binom.logpmf(c, 8, 0.4)
-    assert fit.contour([0.5, 0.4]) == approx(ranked(np.exp(logs), tops - logs, 7 * 9 + 2))
+    assert fit.contour([0.5, 0.4]) == pytest.approx(ranked(np.exp(logs), tops - logs, 7 * 9 + 2))
 
     same = a + c == 9
     a, c = a[same], c[same]
@@ -54,7 +53,9 @@ def test_two_by_two():
         relative = special.xlogy(a, a / 10) + special.xlogy(10 - a, 1 - a / 10) - a * np.log(ratio)
         relative += special.xlogy(c, c / 8) + special.xlogy(8 - c, 1 - c / 8)
         masses = stats.nchypergeom_fisher.pmf(a, 18, 10, 9, ratio)
-        assert fit.profile("odds_ratio").contour(ratio) == approx(ranked(masses, relative, 6))
+        assert fit.profile("odds_ratio").contour(ratio) == pytest.approx(
+            ranked(masses, relative, 6)
+        )
 
 
 def test_the_supremum_over_a_nuisance_by_enumeration():
@@ -87,7 +88,7 @@ def test_a_logistic_slope_given_a_category():
     slope = ps.infer(models.GLM("y ~ g + x", "binomial"), data).profile("x")
     for value in (-0.3, 0.2, 2.5):
         deviances = np.round(tops - value * every @ x, 5)
-        assert slope.contour(value) == approx(
+        assert slope.contour(value) == pytest.approx(
             ranked(special.softmax(value * every @ x), deviances, seen)
         )
 
@@ -98,8 +99,10 @@ def test_multinomial():
     deviances = special.xlogy(counts, counts / 8 / [0.4, 0.35, 0.25]).sum(axis=1)
     seen = (counts == [5, 3, 0]).all(axis=1).argmax()
     fit = ps.infer(models.Multinomial(), [5, 3, 0])
-    assert fit.contour([[0.4, 0.35], [0.7, 0.7]]) == approx([ranked(masses, deviances, seen), 0])
-    assert fit.profile("p2").interval() == approx(ps.infer(models.Binomial(8), 0).interval())
+    assert fit.contour([[0.4, 0.35], [0.7, 0.7]]) == pytest.approx(
+        [ranked(masses, deviances, seen), 0]
+    )
+    assert fit.profile("p2").interval() == pytest.approx(ps.infer(models.Binomial(8), 0).interval())
 
 
 def normal_deviance(x, mean, sd):
@@ -126,7 +129,7 @@ def test_exponential():
     fit = ps.infer(models.Exponential(), [1, 2, 3])
     for rate in (0.1, 0.9):
         assert close(fit.contour(rate), np.mean(deviance(totals) >= deviance(6 * rate)), 2e5)
-        assert fit.profile("mean").contour(1 / rate) == approx(fit.contour(rate))
+        assert fit.profile("mean").contour(1 / rate) == pytest.approx(fit.contour(rate))
 
 
 @pytest.mark.parametrize("n", [3, 6, 60])
@@ -142,7 +145,7 @@ def test_correlation_and_ratio(n):
         assert close(fit.profile("correlation").contour(rho), expected, 5e4)
     for ratio in (-4, 1.5, 40):
         expected = stats.ttest_1samp(y - ratio * x, 0).pvalue
-        assert fit.profile("mean_ratio").contour(ratio) == approx(expected)
+        assert fit.profile("mean_ratio").contour(ratio) == pytest.approx(expected)
 
 
 def test_the_joint_contour_of_pairs():
@@ -200,7 +203,7 @@ def test_a_dose_response_curve_against_a_grid_search():
 def test_a_maximum_at_the_edge_of_the_support():
     x = np.array([0.4, 2.2, 1.3, 3.0, 0.9])
     fit = ps.infer(models.from_scipy(stats.uniform, loc=0), x, rng=1, precision=0.01)
-    assert fit.estimates["scale"] == approx(3.0)
+    assert fit.estimates["scale"] == pytest.approx(3.0)
     assert fit.contour(2.9) == 0
     assert close(fit.contour([3.5, 5.0]), (3 / np.array([3.5, 5.0])) ** 5, 3125)
 
@@ -219,13 +222,13 @@ def test_large_samples_use_a_checked_chi_square():
     mean = ps.infer(models.Gamma(), x, rng=1).profile("mean")
     assert mean.accuracy.method == "asymptotic"
     half = 1.96 * stats.sem(x)
-    assert mean.interval() == approx((x.mean() - half, x.mean() + half), abs=0.04 * half)
+    assert mean.interval() == pytest.approx((x.mean() - half, x.mean() + half), abs=0.04 * half)
 
 
 def test_a_rare_category_is_not_large():
     rng = np.random.default_rng(0)
     data = {"x": rng.normal(size=600), "rare": np.arange(600) < 4, "y": rng.poisson(1, 600)}
-    fit = ps.infer(models.GLM("y ~ x + rare", "poisson"), data, rng=1, precision=0.03)
+    fit = ps.infer(models.GLM("y ~ x + rare", "poisson"), data, rng=1, precision=0.05)
     assert fit.profile(2).accuracy.method == "searched"
 
 

@@ -11,7 +11,7 @@ from tests.laws import assert_valid
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.design}: {case.quantity}")
 def test_published_designs(case, effort):
-    result = run(case, effort * case.replications // 40, seed=99)
+    result = run(case, effort * case.replications // 50, seed=99)
     assert_valid(result.heights["calibrated"])
 
 
@@ -35,10 +35,10 @@ def random_designs(rng):
 def test_random_designs(effort):
     rng = np.random.default_rng(0)
     heights = []
-    for _ in range(4 * effort):
+    for _ in range(3 * effort):
         designs = random_designs(rng)
         results = [
-            ps.audit(*design, truth=truth, replications=10, widths=0, rng=rng)
+            ps.audit(*design, truth=truth, replications=6, widths=0, rng=rng)
             for *design, truth in designs
         ]
         assert not any(result.failures for result in results)

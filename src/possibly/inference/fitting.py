@@ -202,4 +202,4 @@ class Fit:
         if not quantity.flat:
             # On a curved surface the simplex is slow, so it is kept for levels that can matter.
             found.converged[self.top - found.values > _NEGLIGIBLE] = True
-        return self.solver.rescue(found, self.observed, quantity.surface(levels), 1e-8)
+        return self.solver.rescue(found, self.observed, quantity.surface(levels), LOOSE)

@@ -67,7 +67,11 @@ def rays(fit: Fit, z: Array, steps: Array, roots: Array, target: Target | None =
 
     grid = np.append(0, _LENGTHS)
     seen = np.sqrt(fit.deviance(place(np.tile(grid, (len(steps), 1))))).reshape(len(steps), -1)
-    seen = np.maximum.accumulate(np.minimum(seen, 1e9), axis=1) + 1e-9 * grid
+    seen = np.maximum.accumulate(np.minimum(seen, 1e9), axis=1)
+    # On a plateau the model has reached a limit, and going further only costs digits.
+    levelled = (np.diff(seen, axis=1, prepend=0) < 0.01) & (grid >= 8)
+    seen[:, 1:][np.logical_or.accumulate(levelled, axis=1)[:, :-1]] = 1e9
+    seen += 1e-6 * grid
     points = place(np.array([np.interp(roots, row, grid) for row in seen]))
     return np.where(np.isfinite(fit.deviance(points))[:, None], points, z)
 

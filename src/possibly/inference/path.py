@@ -14,8 +14,10 @@ from possibly.numerics.arrays import Array, ArrayFunction
 REACH = 12.0
 _WALK_STEPS = 70
 _REFINEMENTS = 14
-_MOST_POINTS = 1500
+_MOST_POINTS = 400
 _REMOTE = 300.0
+# Past this root, where the contour is all but 0, the table stays coarse.
+_FINE = 7.0
 _RIPPLE = 0.01
 _SCATTERED_STARTS = 12
 
@@ -85,6 +87,9 @@ class Path:
         """Step outward on both sides until the likelihood has vanished or levelled off."""
         sides, steps = np.array([0, -1]), np.array([-0.7, 0.7]) * self.step
         headings = np.array([self._heading, self._heading])
+        # A written likelihood loses its digits far along a plateau, so the walk must not leap.
+        wary = not (self.quantity.link.plain or self.fit.experiment.concave)
+        longest = max(3.0, self.step) if wary else np.inf
         patience = (8 if self.quantity.unimodal else 1e3) * self.step
         for _ in range(_WALK_STEPS):
             level, point, root = self.levels[sides], self.points[sides], self.roots[sides]
@@ -93,13 +98,13 @@ class Path:
             self._add(goals, np.array([ahead] if self._simple else [ahead, point]))
             reached, distance = self.roots[sides], np.abs(self.levels[sides] - self.centre)
             change = np.abs(reached - root)
-            flat = (change < 2e-4) & (distance > patience)
+            flat = (change < np.where(reached > root, 0.01, 2e-4)) & (distance > patience)
             going = ~flat & (reached < REACH) & (self.levels[sides] == level + steps)
             if not going.any():
                 return
             headings = (self.points[sides] - point) / steps[:, None]
             aim = np.maximum(0.7, reached / 2)
-            steps = steps * np.clip(aim / change, 0.5, 3)
+            steps = np.clip(steps * np.clip(aim / change, 0.5, 3), -longest, longest)
             sides, steps, headings = sides[going], steps[going], headings[going]
 
     def _look_beyond(self) -> None:
@@ -122,7 +127,9 @@ class Path:
                 parts = np.maximum(parts, 2 * (np.append(turns, 0) | np.append(0, turns)))
             widths = np.diff(self.levels)
             wide = widths > 1e3 * np.spacing(np.abs(self.levels[1:]))
-            parts = np.where((lower < REACH) & wide, np.clip(parts, 1, 6), 1).astype(int)
+            parts = np.where(
+                (lower < (REACH if round_ < 2 else _FINE)) & wide, np.clip(parts, 1, 6), 1
+            ).astype(int)
             cell = np.repeat(np.arange(parts.size), parts - 1)
             if not cell.size or self.levels.size > _MOST_POINTS:
                 return

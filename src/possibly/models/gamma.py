@@ -82,7 +82,7 @@ class _GammaSample(Experiment):
         self.chart = Chart({"shape": LOG, "scale": LOG}, np.array([[1.0, 0.0], [-1.0, 1.0]]))
         self.raw, self.cost = values, values.size
         self.observed = _summarise(np.log(values)[None])[0]
-        self.thoroughness = int(np.clip(64 // values.size, 1, 3))
+        self.thoroughness = int(np.clip(64 // values.size, 1, 2))
 
     def log_likelihood(self, z: Array, data: Array) -> Array:
         shape = np.exp(z[:, 0])

@@ -14,11 +14,15 @@ from possibly.models import checks
 from possibly.models.custom import Custom, Written
 from possibly.numerics.arrays import Array, real
 
+# The shapes for which these families' likelihoods are bounded; see `from_scipy`.
+_BOUNDED_FOR = {"genextreme": (None, 1.0), "genpareto": (-1.0, None)}
+
 
 def from_scipy(family: Any, **fixed: float) -> Model:
     """Return the model of independent draws from a SciPy family, with some parameters fixed.
 
     The quantities are SciPy's names for the other parameters. A discrete family's loc is 0.
+    genextreme is kept to c ≤ 1 and genpareto to c ≥ −1, past which the likelihood is unbounded.
 
     >>> import possibly as ps
     >>> from scipy import stats
@@ -63,11 +67,16 @@ class _Family(Model):
         declared = {each.name: each for each in getattr(self.family, "_shape_info", list)()}
         bounds: dict[str, tuple[float | None, float | None]] = {}
         for name in (name for name in self.shapes if name not in self.fixed):
-            if name in declared and declared[name].integrality:
+            if name in declared and declared[name].integrality and self._rejects_fractions():
                 raise ValueError(f"{name} is a whole number, so it must be fixed: pass {name}=....")
             bounds[name] = tuple(declared[name].endpoints) if name in declared else (None, None)
+            bounds[name] = _BOUNDED_FOR.get(self.family.name, bounds[name])
         more = {} if self.discrete else {"loc": (None, None), "scale": (0.0, None)}
         return bounds | {name: ends for name, ends in more.items() if name not in self.fixed}
+
+    def _rejects_fractions(self) -> bool:
+        """Whether a count must be whole, as the negative binomial's need not."""
+        return bool(np.isnan(self.family.support(*(0.5 for _ in self.shapes))).any())
 
     def log_density(self, y: Array, **free: Array) -> Array:
         with warnings.catch_warnings(action="ignore"):
@@ -85,10 +94,13 @@ class _Family(Model):
         return np.where((low <= x) & (x <= high), terms - np.log(given["scale"]), -np.inf)
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], **free: float) -> Array:
-        if np.isnan(self.family.support(**self.fixed, **free)).any():
-            return np.full(size, np.nan)
         with warnings.catch_warnings(action="ignore"):
-            return np.asarray(self.family.rvs(**self.fixed, **free, size=size, random_state=rng))
+            try:
+                draws = self.family.rvs(**self.fixed, **free, size=size, random_state=rng)
+            except ValueError:
+                # Parameters on the edge of their range: these data sets count as failed fits.
+                return np.full(size, np.nan)
+        return np.asarray(draws)
 
     def bind(self, data: Any) -> Experiment:
         values = checks.sample(data, least=len(self.bounds))
@@ -154,9 +166,16 @@ class _Family(Model):
             wider = fitted | {"scale": 1.02 * fitted["scale"]}
             wider["loc"] -= 0.01 * fitted["scale"] * (self.family.b > 0)
             starts = ({name: each[name] for name in self.bounds} for each in (wider, fitted))
-            usable = [s for s in starts if np.isfinite(self.log_density(values, **s).sum())]
+            usable = [s for s in starts if self._allows(s, values)]
         # A start that has run off towards a limiting family is too flat a place to search from.
         return usable[0] if usable and np.abs(shapes).max(initial=0) < 1e3 else None
+
+    def _allows(self, start: dict[str, float], values: Array) -> bool:
+        ends = ((*self.bounds[name], x) for name, x in start.items())
+        inside = all(
+            (low is None or low < x) and (high is None or x < high) for low, high, x in ends
+        )
+        return inside and bool(np.isfinite(self.log_density(values, **start).sum()))
 
     def _is_quick(self, values: Array, start: dict[str, float] | None) -> bool:
         """Return whether the family's inner method broadcasts, as the public one need not ask."""

@@ -7,7 +7,7 @@ from possibly.numerics.differences import Box, Objective
 from possibly.numerics.newton import Maxima
 from possibly.numerics.surface import Surface
 
-_ITERATIONS_PER_COORDINATE = 100
+_ITERATIONS_PER_COORDINATE = 70
 
 
 def crawl(
@@ -41,7 +41,7 @@ def _search(height: Objective, starts: Array, edges: Array, tolerance: float) ->
     corners = starts[:, None] + np.vstack([np.zeros(dimension), edges])
     values = _heights(height, corners, live)
     best = Maxima(starts.copy(), np.full(count, -np.inf), np.zeros(count, dtype=bool))
-    for _ in range(_ITERATIONS_PER_COORDINATE * dimension):
+    for _ in range(_ITERATIONS_PER_COORDINATE * max(1, len(edges))):
         order = np.argsort(-values, axis=1, kind="stable")
         values = np.take_along_axis(values, order, axis=1)
         corners = np.take_along_axis(corners, order[:, :, None], axis=1)
