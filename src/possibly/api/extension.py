@@ -1,24 +1,17 @@
 """Carrying contours through a function, by the extension principle."""
 
 import numbers
-import operator
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
+from possibly.api.possibility import Extension as Extension
 from possibly.api.possibility import Possibility
-from possibly.api.vectors import index_of, of_whole_vector, quantities_of
-from possibly.extension import findings, implicit
+from possibly.extension import implicit
 from possibly.extension.dependence import Dependence, check_dependence
-from possibly.extension.engine import Result, relabelled
-from possibly.extension.findings import Extreme, Influence
+from possibly.extension.engine import Result
 from possibly.extension.formulas import Call, Given, Random, Root, check_independent
-from possibly.extension.operations import domain_of
 from possibly.extension.options import Options
-from possibly.measure.contour import Contour, VectorContour
-from possibly.measure.levels import alpha_of
 from possibly.numerics.arrays import count, real, real_array
 from possibly.numerics.randomness import MAX_DRAWS, Rng, Streams
 from possibly.numerics.signatures import argument_names
@@ -28,83 +21,6 @@ from possibly.transforms.orders import Order, check_order
 from possibly.transforms.sources import contour_from, is_stated_law
 
 MAX_INPUTS = 10_000
-_COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal)
-
-
-class Extension(Possibility):
-    """The contour of a function of other quantities, which remembers what it was made from.
-
-    >>> import possibly as ps
-    >>> load = ps.triangular(8, 10, 13, name="load")
-    >>> area = ps.triangular(1.9, 2, 2.1, name="area")
-    >>> stress = load / area
-    >>> stress.extremes(1.0)[1].inputs
-    {'load': 13.0, 'area': 1.9}
-    >>> stress.ranking()[0].name
-    'load'
-    """
-
-    __slots__ = ("_known", "_name", "_open", "_result")
-    _result: Result
-    _open: bool
-    _name: str | None
-    _known: Contour | None
-
-    def __init__(
-        self,
-        result: Result,
-        is_open: bool = False,
-        name: str | None = None,
-        known: Contour | None = None,
-    ) -> None:
-        # An open expression has no rule of its own yet, and is simply part of any larger one.
-        for slot, value in [
-            ("_result", result),
-            ("_open", is_open),
-            ("_name", name),
-            ("_known", known),
-        ]:
-            object.__setattr__(self, slot, value)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        import cloudpickle
-
-        return _unpickled, (cloudpickle.dumps((self._result, self._open, self._name, self._known)),)
-
-    @property
-    def _contour(self) -> Contour:  # type: ignore[override]
-        if self._known is None:
-            contour = self._result.contour
-            object.__setattr__(
-                self, "_known", relabelled(contour, self._name) if self._name else contour
-            )
-        assert self._known is not None
-        return self._known
-
-    @property
-    def _term(self) -> Call | Root:
-        return self._result.call if self._open else self._result
-
-    def named(self, name: str) -> "Extension":
-        known = self._known and relabelled(self._known, str(name))
-        return Extension(self._result, self._open, str(name), known)
-
-    def assuming(self, dependence: Dependence) -> "Extension":
-        return _finished(self._result.joined_by(check_dependence(dependence)), self._name)
-
-    def extremes(self, confidence: float = 0.95) -> tuple[Extreme, Extreme]:
-        """Return the lowest and the highest value attained in the region, with the inputs there."""
-        return findings.extremes(self._result, alpha_of(confidence))
-
-    def ranking(self, confidence: float = 0.95) -> tuple[Influence, ...]:
-        """Rank the inputs by how much fixing each at its peak would narrow the interval."""
-        return findings.ranking(self._result, alpha_of(confidence))
-
-
-def _unpickled(state: bytes) -> Extension:
-    import cloudpickle
-
-    return Extension(*cloudpickle.loads(state))
 
 
 def extend(
@@ -160,8 +76,8 @@ def extend(
         dependence = "independent"
     result = Result(call, dependence, options)
     if result.model.keys == [None]:
-        return _finished(result)
-    return {key: _finished(part) for key, part in result.outputs().items()}
+        return Extension(result.finished())
+    return {key: Extension(part.finished()) for key, part in result.outputs().items()}
 
 
 def extend_implicit(
@@ -200,74 +116,6 @@ def extend_implicit(
     return Possibility(implicit.solve(Result(call, dependence, options), (low, high)))
 
 
-def applied(ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
-    """Return the open expression that an operator or a NumPy function makes of its operands."""
-    if ufunc in _COMPARISONS:
-        raise TypeError(
-            "An uncertain quantity is not simply larger or smaller. Ask how possible that is, as in "
-            "x.possibility(ps.above(3)) or (x - y).possibility(ps.above(0))."
-        )
-    args = []
-    for operand in operands:
-        if isinstance(operand, Possibility):
-            args.append(operand._term)
-        elif isinstance(operand, numbers.Real) or (
-            isinstance(operand, np.ndarray) and not operand.ndim
-        ):
-            real(operand, "a number in an expression", infinite=ufunc in (np.minimum, np.maximum))
-            args.append(operand)  # type: ignore[arg-type]
-        elif isinstance(operand, np.ndarray | list | tuple) and ufunc is np.matmul:
-            args.append(real_array(operand, "the weights").copy())  # type: ignore[arg-type]
-        else:
-            return NotImplemented
-    result = Result(Call(ufunc, tuple(args), batched=True), "unknown", Options())
-    expression = Extension(result, is_open=True)
-    if domain_of(ufunc.__name__, 0.0):
-        # Where the core may leave the domain, the error belongs on this line.
-        _ = expression._contour
-    return expression
-
-
-def marginal(whole: Possibility, quantity: Any) -> Possibility:
-    """Return the contour of a coordinate, a named quantity or a function of a contour."""
-    contour = whole._contour
-    if callable(quantity):
-        function = (
-            of_whole_vector(contour, quantity) if isinstance(contour, VectorContour) else quantity
-        )
-        return _finished(Result(Call(function, (_root(whole),)), "unknown", Options()))
-    if not isinstance(contour, VectorContour):
-        if quantity in (0, contour.name):
-            return whole
-        raise ValueError(
-            f"This contour is of one quantity, {contour.name or 'with no name'}, so it has no "
-            f"marginal {quantity!r}. Use it as it is, or pass a function."
-        )
-    if isinstance(quantity, str) and quantity in (derived := quantities_of(contour)):
-        call = Call(derived[quantity], (whole._term,), batched=True)
-        return _finished(Result(call, "unknown", Options()), quantity)
-    index = index_of(contour, quantity)
-    known = contour.coordinate(index)
-    if known is not None:
-        known = relabelled(known, contour.names[index])
-        known.origins = contour.origins
-    result = Result(Call(operator.itemgetter(index), (whole._term,)), "unknown", Options())
-    return Extension(result, True, contour.names[index], known)
-
-
-def _finished(result: Result, name: str | None = None) -> Extension:
-    """Work a result out now, so that errors arise here and later changes to the function do not count."""
-    result.finish()
-    return Extension(result, name=name)
-
-
-def _root(value: Possibility) -> Root:
-    """Return an argument as one quantity: what is said of it says nothing of its own inputs."""
-    term = value._result if isinstance(value, Extension) else value._term
-    assert isinstance(term, Root)
-    return term
-
-
 def _call(
     function: Callable[..., Any],
     inputs: Sequence[Any],
@@ -296,7 +144,7 @@ def _call(
 
 def _argument(value: Any, place: int, streams: Streams) -> Root | float:
     if isinstance(value, Possibility):
-        return _root(value)
+        return value._root
     if isinstance(value, numbers.Real):
         real(value, f"input {place}")
         return value  # type: ignore[return-value]

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from possibly.api import expressions
 from possibly.api.vectors import of_whole_vector
-from possibly.extension import predicates
+from possibly.extension import findings, predicates
 from possibly.extension.dependence import Dependence, check_dependence
-from possibly.extension.engine import relabelled
+from possibly.extension.engine import Result, relabelled
+from possibly.extension.findings import Extreme, Influence
 from possibly.extension.formulas import Call, Given, Root
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
@@ -151,9 +153,11 @@ class Possibility:
         >>> [round(end, 3) for end in place.marginal(np.linalg.norm).interval(0.9)]
         [2.854, 7.146]
         """
-        from possibly.api.extension import marginal
-
-        return marginal(self, quantity)
+        contour = self._contour
+        if not isinstance(contour, VectorContour) and quantity in (0, contour.name):
+            return self
+        result, name, known = expressions.marginal(contour, self._root, quantity)
+        return Extension(result, is_open=known is not None, name=name, known=known)
 
     def assuming(self, dependence: Dependence) -> "Possibility":
         """Return an expression with its inputs joined by another rule, as `extend` joins them."""
@@ -171,10 +175,11 @@ class Possibility:
         return display.html(self._contour)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
-        from possibly.api.extension import applied
-
-        plain = method == "__call__" and ufunc.nout == 1 and not options
-        return applied(ufunc, operands) if plain else NotImplemented
+        if method != "__call__" or ufunc.nout > 1 or options:
+            return NotImplemented
+        terms = [each._term if isinstance(each, Possibility) else each for each in operands]
+        result = expressions.applied(ufunc, terms)
+        return NotImplemented if result is None else Extension(result, is_open=True)
 
     __add__, __radd__ = _operator(np.add), _operator(np.add, reflected=True)
     __sub__, __rsub__ = _operator(np.subtract), _operator(np.subtract, reflected=True)
@@ -189,6 +194,11 @@ class Possibility:
     @property
     def _term(self) -> Call | Root:
         """The quantity as part of an expression."""
+        return self._root
+
+    @property
+    def _root(self) -> Root:
+        """The quantity as one input: what is said of it says nothing of what it is made from."""
         return Given(self._original, self.name)
 
     def _cut(self, alpha: float, *, strict: bool) -> Region:
@@ -212,6 +222,87 @@ class Possibility:
         raise TypeError(
             "An event on a vector is a region or a predicate, such as lambda v: v[0] > v[1]."
         )
+
+
+class Extension(Possibility):
+    """The contour of a function of other quantities, which remembers what it was made from.
+
+    >>> import possibly as ps
+    >>> load = ps.triangular(8, 10, 13, name="load")
+    >>> area = ps.triangular(1.9, 2, 2.1, name="area")
+    >>> stress = load / area
+    >>> stress.extremes(1.0)[1].inputs
+    {'load': 13.0, 'area': 1.9}
+    >>> stress.ranking()[0].name
+    'load'
+    """
+
+    __slots__ = ("_known", "_name", "_open", "_result")
+    _result: Result
+    _open: bool
+    _name: str | None
+    _known: Contour | None
+
+    def __init__(
+        self,
+        result: Result,
+        is_open: bool = False,
+        name: str | None = None,
+        known: Contour | None = None,
+    ) -> None:
+        # An open expression has no rule of its own yet, and is simply part of any larger one.
+        for slot, value in [
+            ("_result", result),
+            ("_open", is_open),
+            ("_name", name),
+            ("_known", known),
+        ]:
+            object.__setattr__(self, slot, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        return _unpickled, (cloudpickle.dumps((self._result, self._open, self._name, self._known)),)
+
+    @property
+    def _contour(self) -> Contour:  # type: ignore[override]
+        if self._known is None:
+            contour = self._result.contour
+            object.__setattr__(
+                self, "_known", relabelled(contour, self._name) if self._name else contour
+            )
+        assert self._known is not None
+        return self._known
+
+    @property
+    def _term(self) -> Call | Root:
+        return self._result.call if self._open else self._result
+
+    @property
+    def _root(self) -> Root:
+        return self._result
+
+    def named(self, name: str) -> "Extension":
+        known = self._known and relabelled(self._known, str(name))
+        return Extension(self._result, self._open, str(name), known)
+
+    def assuming(self, dependence: Dependence) -> "Extension":
+        result = self._result.joined_by(check_dependence(dependence))
+        return Extension(result.finished(), name=self._name)
+
+    def extremes(self, confidence: float = 0.95) -> tuple[Extreme, Extreme]:
+        """Return the lowest and the highest value attained in the region, with the inputs there."""
+        return findings.extremes(self._result, alpha_of(confidence))
+
+    def ranking(self, confidence: float = 0.95) -> tuple[Influence, ...]:
+        """Rank the inputs by how much fixing each at its peak would narrow the interval."""
+        return findings.ranking(self._result, alpha_of(confidence))
+
+
+def _unpickled(state: bytes) -> Extension:
+    import cloudpickle
+
+    return Extension(*cloudpickle.loads(state))
 
 
 def contour_of(value: object, name: str) -> Contour:

@@ -29,7 +29,7 @@ class Effort:
     """When to stop: at a `tolerance`, as a share of the range, or after `boxes` for each bound."""
 
     tolerance: float = 1e-6
-    boxes: int = 4000
+    boxes: int = 8000
 
 
 class _Pool(NamedTuple):
@@ -89,6 +89,7 @@ class _Search:
         self.root = np.concatenate([boxes, boxes], axis=2)
         self.sign = np.repeat([-1.0, 1.0], self.size)
         self.width = self.root[:, 1] - self.root[:, 0]
+        self.breadth = np.fmax(np.fmin(self.width / np.abs(self.root).max(axis=1), 1.0), 0.02)
         self.endless = np.isinf(self.width)
         self.best, self.outer = np.full((2, 2 * self.size), -np.inf)
         self.noise = np.zeros(2 * self.size)
@@ -166,11 +167,13 @@ class _Search:
         if self.endless.any():
             squashed = (_squashed(boxes[:, 1]) - _squashed(boxes[:, 0])) / 10
             share = np.where(self.endless[:, task], squashed, share)
-        is_open = (share > _RESOLUTION) & (width > 4 * EPSILON * np.abs(boxes).min(axis=1))
+        is_open = (share > _RESOLUTION) & (width >= 4 * EPSILON * np.abs(boxes).min(axis=1))
         smear = np.where(is_open, np.maximum(slopes[:, 1], -slopes[:, 0]) * width, -1.0)
         wild = ~(smear < np.inf)
         if wild.any():
-            by_size = np.where(is_open, share * np.where(wild, 1.0, 0.02), -1.0)
+            # With no slope to go by, a column that is narrow for its size is the less likely cause.
+            weight = np.where(wild, 1.0, 0.02) * self.breadth[:, task]
+            by_size = np.where(is_open, share * weight, -1.0)
             smear = np.where(wild.any(axis=0), by_size, smear)
         return smear.argmax(axis=0), ~is_open.any(axis=0)
 

@@ -1,5 +1,6 @@
 """The certified route: proven ranges of a traced function."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +18,7 @@ from possibly.numerics.intervals import OUT, touches_zero
 
 # Each undecided switch doubles the work. With more, the gaps between sheets are left filled.
 _MOST_SWITCHES = 5
+_CLOSEST = 1e-13
 
 
 class Certified:
@@ -127,31 +129,43 @@ class Certified:
     def _parts(self) -> list["Certified"]:
         return [_Unchecked(part, self._width, self.effort) for part in self._separated[1]]
 
+    @cached_property
+    def _closer(self) -> "Certified":
+        return _Unchecked(self.program, self._width, replace(self.effort, tolerance=_CLOSEST))
+
     def _joined(self, boxes: Array, locate: bool) -> Ranges:
+        """Bound each part, and pass those ranges through the frame."""
         frame, parts = self._separated
         if parts and len(frame.steps) == 1:
             return self._brancher.ranges(boxes)
-        found = [self._part_range(part, boxes, locate) for part in self._parts]
-        outer = frame.enclose(np.concatenate([boxes, *(part[0] for part in found)]))[0][0]
-        attained = np.concatenate([boxes, *(part[1] for part in found)])
-        inner = frame.enclose(attained)[0][0] if parts else outer
-        if not locate:
-            return Ranges.of(outer, inner)
+        found = [part.ranges(boxes, locate=locate).hulls(boxes.shape[2]) for part in self._parts]
+        outer = frame.enclose(np.concatenate([boxes, *(part.outer[None] for part in found)]))[0][0]
+        if not (parts or locate):
+            return Ranges.of(outer, outer)
+        attained = np.concatenate([boxes, *(np.sort(part.inner, axis=0)[None] for part in found)])
+        inner = frame.enclose(attained)[0][0]
+        ranges = Ranges.of(outer, inner, self._located(attained, found) if locate else None)
+        # A steep frame magnifies what a part left within its tolerance.
+        tolerance = self.effort.tolerance
+        loose = _exceeds(outer, inner, tolerance / 4) & (tolerance > _CLOSEST)
+        for part in found:
+            loose &= ~_exceeds(part.outer, part.inner, tolerance)
+        if not loose.any():
+            return ranges
+        closer = self._closer._joined(boxes[..., loose], locate).owned_by(np.flatnonzero(loose))
+        return Ranges.joined([ranges.where(~loose[ranges.owner]), closer])
+
+    def _located(self, attained: Array, found: list[Ranges]) -> Array:
+        """Return the points at which the frame is extreme, given each part's own extremes."""
+        frame, parts = self._separated
         points = np.repeat(middles(attained)[:, None], 2, axis=1)
         if frame.columns.size:
-            points = self._brancher.ranges(attained).hulls(boxes.shape[2]).points
-        for index, (part, (_, _, ends)) in enumerate(zip(parts, found, strict=True)):
+            points = self._brancher.ranges(attained).hulls(attained.shape[2]).points
+        for index, (part, ranges) in enumerate(zip(parts, found, strict=True)):
             for side in range(2):
-                target = points[self._width + index, side]
+                ends, target = ranges.points[part.columns], points[self._width + index, side]
                 points[part.columns, side] = _point_with(part, ends, target, self._width)
-        return Ranges.of(outer, inner, points[: self._width])
-
-    @staticmethod
-    def _part_range(part: "Certified", boxes: Array, locate: bool) -> tuple[Array, Array, Array]:
-        """Return a part's outer and inner range as columns, and its own columns of the points."""
-        hull = part.ranges(boxes, locate=locate).hulls(boxes.shape[2])
-        points = hull.points[part.program.columns] if locate else np.empty(0)
-        return hull.outer[None], np.sort(hull.inner, axis=0)[None], points
+        return points[: self._width]
 
 
 class _Unchecked(Certified):
@@ -177,3 +191,12 @@ def _point_with(part: Program, ends: Array, target: Array, width: int) -> Array:
     # The part is flat at an inner extreme, so a target there is met early, by rounding.
     share = np.where(np.abs(share - 0.5) > 0.5 - 1e-6, share.round(), share)
     return along(share[:, None])[..., 0]
+
+
+def _exceeds(outer: Array, inner: Array, tolerance: float) -> Mask:
+    """Return where an outer end lies beyond the inner by more than a share of the range."""
+    with np.errstate(invalid="ignore"):
+        rounding = 1e-13 * np.abs(inner)
+        return np.asarray(
+            ((outer - inner) * OUT > tolerance * (inner[1] - inner[0]) + rounding).any(axis=0)
+        )

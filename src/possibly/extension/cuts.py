@@ -184,9 +184,10 @@ class Cuts:
 
     def _within(self, cut: Cut, below: Cut) -> Cut:
         """Confine a cut to a lower one, unless a search has found what that one missed."""
-        if cut.undefined and below.hull != cut.hull:
-            message = f"{self.image.failure(cut.points[0])}. Its cut there is the whole line."
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        if cut.undefined:
+            if self.image.searched and below.hull != cut.hull:
+                failure = self.image.failure(cut.points[0])
+                warnings.warn(f"A cut is the whole line: {failure}.", RuntimeWarning, stacklevel=2)
             return cut
         slack = 100 * self.image.solver.precision * below.span
         low, high = below.hull

@@ -23,12 +23,12 @@ from possibly.extension.search import Search
 from possibly.extension.tracing import Recorded
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import Contour, LineContour
-from possibly.numerics.progress import progress
 from possibly.numerics.randomness import Streams
 
 # Up to this many heights, a contour of stepped inputs is solved at every one.
 _MOST_STEPS = {False: 1000, True: 150}
 _MOST_DIRECT_STEPS = 10_000
+_TOO_SMALL = "The budget is too small for a search. Allow at least 50 calls, and 10 more an input."
 
 
 class Result(Joined):
@@ -62,15 +62,14 @@ class Result(Joined):
         model = self.model
         if None not in model.keys and self.output is None:
             raise TypeError("The function returns a dict. Use extend() to get each of its outputs.")
-        with progress("Propagating", None):
-            contour = self.sampler.contour() if self.sampler else enumerated(model, self.output)
-            contour = contour or self._solved()
+        contour = self.sampler.contour() if self.sampler else enumerated(model, self.output)
+        contour = contour or self._solved()
         roots = model.used(self.output)
         contour.origins = frozenset().union(*(root.origins for root in roots))
         contour.name = self.name
         return contour
 
-    def finish(self) -> None:
+    def finished(self) -> "Result":
         """Work the contour out, and keep the function as it is now for any later expression."""
         _, model = self.contour, self.model
         roots = model.used(self.output)
@@ -82,6 +81,7 @@ class Result(Joined):
             )
             self.call = Call(Recorded(program, inputs), tuple(roots), names=names)
             self.dependence, self.options = model.plan.dependence, model.plan.options
+        return self
 
     def check_unchanged(self) -> None:
         if "model" in vars(self) and self.model.programs is None:
@@ -93,6 +93,8 @@ class Result(Joined):
         accuracy = model.accuracy(roots, problem.rule, *model.route(problem.searched))
         if not problem.searched:
             problem.check_core()
+        elif problem.solver.spent and (model.plan.options.budget or 0) < 50 + 10 * model.space.size:
+            raise ValueError(_TOO_SMALL)
         contour = contour_of_image(problem, problem, roots, accuracy, problem.integer)
         if isinstance(problem.solver, Search) and model.programs is None:
             # A black box is surveyed now, while its workers and its files are as the user left them.
@@ -101,9 +103,7 @@ class Result(Joined):
             try:
                 problem.check_core()
             except ExhaustedError:
-                raise ValueError(
-                    "The budget is too small to bound the function. Raise it."
-                ) from None
+                raise ValueError(_TOO_SMALL) from None
         return contour
 
     def _with_budget(self, accuracy: Accuracy, search: Search) -> Accuracy:

@@ -28,7 +28,13 @@ class ExhaustedError(Exception):
 
 
 class Evaluator(Protocol):
-    """One output of a function. Points have shape (n, size), and their extents (size, 2, n)."""
+    """One output of a function. Points have shape (n, size), and their extents (size, 2, n).
+
+    `resolution` is the shortest move, as a share of a range, that its gradients can guide.
+    """
+
+    @property
+    def resolution(self) -> float: ...
 
     def values(self, points: Array) -> Array:
         """Return the values, with NaN where the function fails."""
@@ -45,6 +51,8 @@ class Evaluator(Protocol):
 
 class Traced:
     """An output with a program, whose derivatives are exact."""
+
+    resolution = 1e-10
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -168,6 +176,7 @@ class Called:
     box: BlackBox
     output: int
     space: Space
+    resolution = STEP / 2
 
     def values(self, points: Array) -> Array:
         return self.box.table(points)[:, self.output] if len(points) else np.empty(0)

@@ -135,7 +135,16 @@ class Formula:
 
     calls: list[tuple[Callable[..., Any], list[tuple[int | None, Any]], bool]] = field(repr=False)
 
+    @cached_property
+    def _bare(self) -> Callable[..., Any] | None:
+        """The one function, if it takes the roots just as they come."""
+        function, args, batched = self.calls[0]
+        in_order = all(at == index for index, (at, _) in enumerate(args))
+        return function if len(self.calls) == 1 and in_order and not batched else None
+
     def __call__(self, *values: Any) -> Any:
+        if self._bare is not None:
+            return self._bare(*values)
         held = list(values)
         for function, args, batched in self.calls:
             if batched and not isinstance(function, np.ufunc):
@@ -256,9 +265,9 @@ def _flattened(
         pairs = [(at, arg if at is None else None) for at, arg in zip(spots, args, strict=True)]
         place[call] = len(roots) + len(calls)
         calls.append((call.function, pairs, call.batched))
+    names = [name or "input" for name in names]
     uses = Counter(names)
     unique = [
-        name if name and uses[name] == 1 else f"{name or 'input'}[{index}]"
-        for index, name in enumerate(names)
+        name if name and uses[name] == 1 else f"{name}[{index}]" for index, name in enumerate(names)
     ]
     return Formula(calls), unique

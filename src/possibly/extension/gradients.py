@@ -1,47 +1,75 @@
 """Derivatives of a program, as further steps of the same program."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from possibly.extension.graph import Graph
 from possibly.extension.operations import OPERATIONS
 from possibly.extension.program import Program
 
-Factors = Callable[[Graph, int], Sequence[int]]
+_POWERS = {
+    "multiply": (1, 1),
+    "divide": (1, -1),
+    "over_positive": (1, -1),
+    "sqrt": (0.5,),
+    "scale": (1,),
+    "negative": (1,),
+}
+
+
+class _Totals(dict[int, int]):
+    """A sum of terms for each node that has any."""
+
+    def __init__(self, graph: Graph, first: dict[int, int]) -> None:
+        super().__init__(first)
+        self._graph = graph
+
+    def add(self, node: int, term: int) -> None:
+        self[node] = self._graph.apply("add", self[node], term) if node in self else term
+
+    def spread(self, node: int, factors: Sequence[int]) -> None:
+        """Pass a node's total on to its operands, by the chain rule."""
+        for arg, factor in zip(self._graph.steps[node].args, factors, strict=True):
+            self.add(arg, self._graph.apply("multiply", self[node], factor))
 
 
 def with_gradient(program: Program, *, on_boxes: bool) -> Program:
     """Return the program of the value, and then of its derivative in each column that it uses.
 
     In a quotient such as xy/(x + y) the terms of a derivative nearly cancel, and an enclosure loses
-    its sign. The elasticities ∂ log f/∂ log x keep it, so for boxes the two forms are intersected.
+    its sign. The derivative of log f keeps it, so for boxes the two forms are intersected.
     """
     graph = Graph()
     output = graph.replay(program.steps)[program.outputs[0]]
     inputs = [graph.input(int(column)) for column in program.columns]
-    gradient = _chained(graph, output, inputs, _slopes)
+    zero, totals = graph.constant(0.0), _Totals(graph, {output: graph.constant(1.0)})
+    for node in range(output, -1, -1):
+        if graph.steps[node].args and node in totals:
+            totals.spread(node, _slopes(graph, node))
+    gradient = [totals.get(node, zero) for node in inputs]
     if on_boxes and any(
         op in ("divide", "over_positive") and program.steps[args[1]].op != "constant"
         for op, args, _ in program.steps
     ):
-        size = graph.apply("nonzero", output)
-        elasticities = _chained(graph, output, inputs, _elasticities)
+        size, of_log = graph.apply("nonzero", output), _log_gradient(graph, output)
         gradient = [
-            graph.apply("meet", plain, graph.apply("over", graph.apply("multiply", size, share), x))
-            for plain, share, x in zip(gradient, elasticities, inputs, strict=True)
+            graph.apply("meet", plain, graph.apply("multiply", size, of_log.get(node, zero)))
+            for plain, node in zip(gradient, inputs, strict=True)
         ]
     return Program(graph, output, *gradient)
 
 
-def _chained(graph: Graph, output: int, inputs: list[int], factors: Factors) -> list[int]:
-    """Apply the chain rule backwards from the output."""
-    totals = {output: graph.constant(1.0)}
+def _log_gradient(graph: Graph, output: int) -> _Totals:
+    """Return ∂ log f/∂ node. Through products it is carried as ∂ log f/∂ log node, which is exact."""
+    elastic, plain = _Totals(graph, {output: graph.constant(1.0)}), _Totals(graph, {})
     for node in range(output, -1, -1):
-        args = graph.steps[node].args
-        if args and node in totals:
-            for arg, factor in zip(args, factors(graph, node), strict=True):
-                term = graph.apply("multiply", totals[node], factor)
-                totals[arg] = graph.apply("add", totals[arg], term) if arg in totals else term
-    return [totals.get(node, graph.constant(0.0)) for node in inputs]
+        if node in elastic:
+            if factors := _elasticities(graph, node):
+                elastic.spread(node, factors)
+            else:
+                plain.add(node, graph.apply("over", elastic[node], node))
+        if graph.steps[node].args and node in plain:
+            plain.spread(node, _slopes(graph, node))
+    return plain
 
 
 def _slopes(graph: Graph, node: int) -> Sequence[int]:
@@ -51,18 +79,13 @@ def _slopes(graph: Graph, node: int) -> Sequence[int]:
 
 
 def _elasticities(graph: Graph, node: int) -> Sequence[int]:
-    """Return ∂ log(result)/∂ log(operand), which says nothing where either may be zero."""
+    """Return ∂ log(result)/∂ log(operand) for a product, a power or a sum, and else nothing."""
     op, args, number = graph.steps[node]
+    if op != "add":
+        return [
+            graph.constant(each) for each in ((number,) if op == "power" else _POWERS.get(op, ()))
+        ]
+    # a/(a + b) is written 1/(1 + b/a), which uses each once. It says nothing if a may be zero.
     one = graph.constant(1.0)
-    powers = {"multiply": (1, 1), "divide": (1, -1), "over_positive": (1, -1), "sqrt": (0.5,)}
-    powers |= {"scale": (1,), "negative": (1,), "power": (number,)}
-    if op in powers:
-        return [graph.constant(power) for power in powers[op]]
-    if op in ("add", "subtract"):
-        # a/(a ± b) is written 1/(1 ± b/a), which uses each of them once.
-        ratios = (graph.apply("over", b, graph.apply("nonzero", a)) for a, b in (args, args[::-1]))
-        return [graph.apply("over", one, graph.apply(op, one, ratio)) for ratio in ratios]
-    return [
-        graph.apply("over", graph.apply("multiply", slope, graph.apply("nonzero", arg)), node)
-        for arg, slope in zip(args, _slopes(graph, node), strict=True)
-    ]
+    ratios = (graph.apply("over", b, graph.apply("nonzero", a)) for a, b in (args, args[::-1]))
+    return [graph.apply("over", one, graph.apply("add", one, ratio)) for ratio in ratios]

@@ -88,6 +88,8 @@ class Graph:
                 return first
             case "subtract" if same:
                 return self.constant(0.0)
+            case "divide" if same and left is None:
+                return self.constant(1.0)
             case "multiply" if right is not None:
                 return self.apply("scale", first, number=right)
             case "multiply" if same:
@@ -108,6 +110,6 @@ class Graph:
                 return self.constant(1 - left)
             case "both" | "either" if right is not None:
                 return first if (right == 1) == (op == "both") else args[1]
-            case "where" if left is not None:
+            case "where" if left is not None or args[1] == args[2]:
                 return args[1] if left else args[2]
         return None

@@ -4,23 +4,35 @@ Points are held in each box's unit cube. A task is one end of one box's range: t
 lowest value and task 2·box + 1 the highest. Where the function fails, both count it as infinite.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
+
 import numpy as np
 
-from possibly.extension.evaluators import STEP, Evaluator
+from possibly.extension.evaluators import STEP, Evaluator, ExhaustedError
 from possibly.extension.ranges import Ranges
 from possibly.extension.space import Space
-from possibly.numerics.arrays import EPSILON, Array, Indices, Mask
-from possibly.numerics.climbing import climb
+from possibly.numerics.arrays import EPSILON, FAR, Array, Indices, Mask
+from possibly.numerics.climbing import Summits, climb
 from possibly.numerics.intervals import OUT
 
 # An endless side is searched to sinh(14) = 600,000 times the size of the other end.
 _FARTHEST = 14.0
+# A climb that ends on a slope of this share of the range has stalled.
+_STEEP, _MOST_CRAWLED = 0.03, 6
+_APART, _WITHIN_REACH = 0.1, 0.15
 
 
 class Hunt:
-    """Holds each task's `best` signed value, and the `points` of the unit cube that give them."""
+    """Holds each task's `best` signed value, and the `points` of the unit cube that give them.
 
-    def __init__(self, evaluator: Evaluator, space: Space, boxes: Array) -> None:
+    A task's `rival` is its second-best local extreme, which may be the best at another level.
+    """
+
+    def __init__(
+        self, evaluator: Evaluator, space: Space, boxes: Array, advance: Callable[[float], None]
+    ) -> None:
+        self._advance = advance
         self._evaluator, self._space, self.size = evaluator, space, boxes.shape[2]
         self.extent = space.extent(boxes)
         self._low, self._high = boxes[:, 0].T, boxes[:, 1].T
@@ -32,6 +44,7 @@ class Hunt:
         self._start, self._sweep = -_FARTHEST * down, _FARTHEST * (down * 1.0 + up)
         self.best = np.full(2 * self.size, -np.inf)
         self.points = np.full((2 * self.size, space.width), 0.5)
+        self.rival, self.rival_points = self.best.copy(), self.points.copy()
         self.slopes = np.zeros(2 * self.size)
         self.polished = np.zeros(2 * self.size, dtype=bool)
         self.failed = np.zeros(self.size, dtype=bool)
@@ -65,6 +78,7 @@ class Hunt:
         box = task // 2
         values = self._evaluator.values(self._space.place(self.parameters(box, units)))
         self._keep(box, units, values)
+        self._advance(box.size)
         return np.where(np.isnan(values), np.inf, (2 * (task % 2) - 1) * values)
 
     def _keep(self, box: Indices, units: Array, values: Array) -> None:
@@ -92,36 +106,94 @@ class Hunt:
         pulled = self._space.pull(parameters, np.nan_to_num(slopes, posinf=1e150, neginf=-1e150))
         return np.asarray(sign[:, None] * pulled * stretch)
 
-    def climb(self, task: Indices, units: Array, signed: Array, tolerance: float) -> Array:
-        """Search locally from points with known values, and return the slopes left at the end."""
+    def climb(self, task: Indices, units: Array, signed: Array, tolerance: float) -> Summits:
+        """Search locally from points with known values."""
         if not task.size:
-            return np.empty(0)
-        return climb(
+            return Summits(units, signed, signed)
+        earlier = np.unique(task)
+        before = earlier, self.points[earlier], self.best[earlier]
+        summits = climb(
             lambda rows, at: self.offer(task[rows], at),
             lambda rows, at, values: self.gradient(task[rows], at, values),
             units,
             signed,
             tolerance * self.span(task) + 2 * EPSILON * np.abs(signed),
+            self._evaluator.resolution,
             rounds=int(np.clip(40 + 10 * self._space.width, 60, 300)),
-        ).slopes
+        )
+        rivals = earlier, self.rival_points[earlier], self.rival[earlier]
+        ends = task, summits.points, summits.values
+        self.rival[earlier] = -np.inf
+        self._keep_rivals(*map(np.concatenate, zip(before, rivals, ends, strict=True)))
+        return summits
 
-    def polish(self, tolerance: float) -> Mask:
-        """Finish the search around each best point that is new, and return which those were."""
-        rough = ~self.polished & np.isfinite(self.best)
-        task = np.flatnonzero(rough)
-        self.slopes[task] = self.climb(task, self.points[task], self.best[task], tolerance)
+    def share(self, task: Indices, summits: Summits) -> None:
+        """Give each summit to every box that holds it, at no cost: cuts are nested."""
+        parameters = self.parameters(task // 2, summits.points)
+        values = summits.values * (2 * (task % 2) - 1)
+        for box in range(self.size):
+            held = ((self._low[box] <= parameters) & (parameters <= self._high[box])).all(axis=1)
+            boxes = np.full((held := held & np.isfinite(values)).sum(), box)
+            self._keep(boxes, self.units(boxes, parameters[held]), values[held])
+
+    def distinct(self, task: Indices, units: Array, signed: Array) -> Mask:
+        """Return which points may lead to another extreme that is nearly as good as the best."""
+        behind = (self.best[task] - signed) / self.span(task)
+        # One that is just as good is a mirror image, and stays so at every level.
+        close = (behind > 1e-7) & (behind < _WITHIN_REACH)
+        return close & (np.abs(units - self.points[task]).max(axis=1) > _APART)
+
+    def _keep_rivals(self, task: Indices, units: Array, signed: Array) -> None:
+        order = np.argsort(signed, kind="stable")
+        # A climb that was stopped early, along a nearly flat direction, is no second extreme.
+        behind = self.best[task] - signed > 3e-3 * self.span(task)
+        order = order[(self.distinct(task, units, signed) & behind)[order]]
+        self.rival[task[order]], self.rival_points[task[order]] = signed[order], units[order]
+
+    def polish(self, tolerance: float) -> None:
+        """Finish the search around each best point that is new."""
+        task = np.flatnonzero(~self.polished & np.isfinite(self.best))
+        self.slopes[task] = self.climb(task, self.points[task], self.best[task], tolerance).slopes
+        if not any(each.noise for each in self._space.inputs):
+            stalled = task[
+                (self.slopes[task] > _STEEP * self.span(task)) & (self.best[task] < np.inf)
+            ]
+            for each in stalled.tolist():
+                self._crawl(each)
         self.polished[task] = True
-        return rough
+
+    def _crawl(self, task: int) -> None:
+        """Follow a ridge or the edge of a jump, where a gradient misleads, with a simplex."""
+        from scipy.optimize import minimize
+
+        free, tasks = np.flatnonzero(self.free[task // 2]), np.array([task])
+        units = self.points[tasks]
+
+        def loss(x: Array) -> float:
+            units[0, free] = np.clip(x, 0, 1)
+            return -min(float(self.offer(tasks, units)[0]), FAR)
+
+        for size in (0.03, 0.003) * (1 < free.size <= _MOST_CRAWLED):
+            start, before = self.points[task, free], self.best[task]
+            steps = size * np.where(start > 0.5, -1, 1) * np.eye(free.size + 1, free.size, -1)
+            stop = {"xatol": 1e-6, "fatol": np.inf, "maxfev": 80 * free.size}
+            minimize(
+                loss,
+                start,
+                method="Nelder-Mead",
+                options={"initial_simplex": start + steps, **stop},
+            )
+            if not self.best[task] - before > 1e-5 * self.span(tasks)[0]:
+                break
 
     def ranges(self, tolerance: float) -> Ranges:
         """Return what was found, widened by what the last steps leave in doubt."""
         task = np.arange(2 * self.size)
         span, doubt = self.span(task), 4 * STEP * self.slopes
-        # A search that ends on a huge value, and still climbs steeply there, has met a pole.
-        rise = np.abs(self.best - (2 * (task % 2) - 1) * self._typical[task // 2])
-        pole = (rise > 1e3 * np.abs(self._typical[task // 2])) & (doubt > 0.05 * rise)
         inside = ((self.points > 0) & (self.points < 1) & self.free[task // 2]).any(axis=1)
-        inner = np.where(pole | np.isneginf(self.best), np.inf, self.best)
+        inner = np.where(np.isneginf(self.best), np.inf, self.best)
+        with suppress(ExhaustedError):
+            inner[self._poles(doubt)] = np.inf
         margin = np.minimum(doubt, 1e-5 * span) + inside * 10 * tolerance * span
         outer = inner + margin + 4 * EPSILON * np.abs(inner)
         parameters = self.parameters(task // 2, self.points)
@@ -131,6 +203,21 @@ class Hunt:
         outer, inner = (np.minimum(ends.reshape(-1, 2).T, limits) * OUT for ends in (outer, inner))
         points = parameters.reshape(self.size, 2, -1).T
         return Ranges(np.arange(self.size), outer, inner, points, self.failed)
+
+    def _poles(self, doubt: Array) -> list[int]:
+        """Return the tasks that end on a spike, where each tenfold approach gains as much again."""
+        sign = 2 * (np.arange(2 * self.size) % 2) - 1
+        rise = np.abs(self.best - sign * np.repeat(self._typical, 2))
+        poles = []
+        for task in np.flatnonzero(np.isfinite(self.best) & (doubt > 0.02 * rise)).tolist():
+            axes = np.eye(self._space.width)[self.free[task // 2]]
+            steps = np.multiply.outer(STEP * np.array([10, 100, 1000]), [axes, -axes])
+            units = np.clip(self.points[task] + steps, 0, 1).reshape(-1, self._space.width)
+            points = self._space.place(self.parameters(np.full(len(units), task // 2), units))
+            near, further, far = sign[task] * self._evaluator.values(points).reshape(3, 2, -1)
+            grows = (near - further > (further - far) / 2) & (further > far)
+            poles += [task] * bool((grows & (self.best[task] - further > 0.1 * rise[task])).any())
+        return poles
 
     def _escaping(self, parameters: Array, span: Array) -> Indices:
         """Return the tasks whose best point is far out on an endless side, and still gaining."""

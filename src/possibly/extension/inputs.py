@@ -23,12 +23,14 @@ class Input:
         integer: Whether the one coordinate is a whole number.
         vector: Whether the function takes it as an array.
         connected: Whether every cut is known to be the one box that `hulls` gives.
+        noise: How far a placed point may fall short of a cut's edge, as a share of the way.
         outward: The parameters that are usually at their high end where a function is extreme.
     """
 
     size = width = 1
     integer = vector = False
     connected = True
+    noise = 0.0
     outward: tuple[int, ...] = ()
     peak: Array
 

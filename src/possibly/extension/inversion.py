@@ -71,7 +71,8 @@ class Inversion:
         return max(precision, self._simulated(alpha))
 
     def _simulated(self, alpha: float) -> float:
-        return float(self._roughness * np.sqrt(alpha) / 4)
+        """Return part of a height's standard error, plus the step that one draw makes."""
+        return float(self._roughness * np.sqrt(alpha) / 4 + 4 * self._roughness**2)
 
     def _descend(self, count: int) -> Iterator[tuple[_Cell, list[Cut], list[_Cell]]]:
         """Yield cells with their cuts, and a list to add cells to. Each round is one batch."""
@@ -91,7 +92,9 @@ class Inversion:
             assert cell.depth is not None
             tier = self._cuts.tier(cell.depth + 1)
             return None if tier is None else _Cell(tier, members, cell.depth + 1)
-        if self._cuts.image.solver.spent or high - low <= self._allowance(high) / 10:
+        if self._cuts.image.solver.spent or high - low <= max(
+            self._allowance(high) / 10, self._simulated(high)
+        ):
             return None
         return _Cell(_across(low, high, _NODES), members, None)
 

@@ -9,11 +9,13 @@ import numpy as np
 from possibly.extension.branching import Effort
 from possibly.extension.certified import Certified
 from possibly.extension.dependence import Rule
+from possibly.extension.ellipsoids import reduced
 from possibly.extension.evaluators import Traced
 from possibly.extension.graph import Graph, Step
 from possibly.extension.inputs import Idle, Input, Line
-from possibly.extension.polar import Polar, polar
+from possibly.extension.polar import Polar
 from possibly.extension.program import Program
+from possibly.extension.quadric import Quadric
 from possibly.extension.ranges import Ranges, Solver
 from possibly.extension.search import Search
 from possibly.extension.space import Space
@@ -144,24 +146,24 @@ def traced_solver(program: Program, space: Space, effort: Effort) -> tuple[Space
 
 def _boxed(each: Input, program: Program, columns: slice) -> Input | None:
     if isinstance(each, Ball):
-        return polar(each.contour, program, range(columns.start, columns.stop))
+        return reduced(each.contour, program, range(columns.start, columns.stop))
     return None if isinstance(each, Region) else each
 
 
 def _in_parameters(program: Program, space: Space) -> Program:
     graph = Graph()
-    combinations: dict[int, tuple[Polar, int]] = {}
+    combinations: dict[int, tuple[Polar | Quadric, int]] = {}
     columns: dict[float, int] = {}
     for each, at, own in space:
-        if isinstance(each, Polar):
-            combinations |= dict.fromkeys(each.combinations, (each, own.start))
+        if isinstance(each, Polar | Quadric):
+            combinations |= dict.fromkeys(each.steps, (each, own.start))
         else:
             columns |= zip(range(at.start, at.stop), range(own.start, own.stop), strict=False)
 
     def swap(index: int, step: Step) -> int | None:
         if index in combinations:
             vector, column = combinations[index]
-            return vector.combination(graph, index, column)
+            return vector.node(graph, index, column)
         return graph.input(columns.get(step.number, -1)) if step.op == "input" else None
 
     return Program(graph, graph.replay(program.steps, swap)[program.outputs[0]])

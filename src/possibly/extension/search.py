@@ -13,13 +13,14 @@ from possibly.extension.evaluators import Evaluator, ExhaustedError
 from possibly.extension.hunt import Hunt
 from possibly.extension.ranges import Ranges
 from possibly.extension.space import Space
-from possibly.numerics.arrays import Array, Indices
+from possibly.numerics.arrays import Array, Indices, Mask
 from possibly.numerics.intervals import OUT
+from possibly.numerics.progress import progress
 
-_ROUGH = 1e-4
+_ROUGH = 3e-4
 _APART = 0.2
 _EXPLORED_LEVELS = 6
-_MOST_SCANNED = 60
+_MOST_CORNERED, _MOST_SCANNED = 4, 60
 _CELLS = 2**19
 
 
@@ -44,7 +45,13 @@ class Search:
 
     def __init__(self, evaluator: Evaluator, space: Space, *, cheap: bool, limited: bool) -> None:
         self._evaluator, self._space, self._cheap, self.spent = evaluator, space, cheap, limited
-        self.precision, self._tolerance = (1e-7, 1e-15) if cheap else (3e-7, 1e-12)
+        self.precision, self._tolerance = (
+            (1e-7, 1e-15) if cheap else (3e-7, 1e-9 if space.flat else 1e-11)
+        )
+        noise = max(each.noise for each in space.inputs)
+        # The edges of a simulated contour are rough, far beyond the noise in finding them.
+        self._tolerance = max(self._tolerance, 100 * noise if noise > 1e-9 else noise)
+        self.precision = max(self.precision, self._tolerance)
         self.floor = 1e-300 if cheap else 1e-12
         self.exhausted = False
         self._survey: tuple[Hunt, Array] | None = None
@@ -65,13 +72,13 @@ class Search:
         size = max(1, owners.size if surveying else _CELLS // (8 * max(1, len(boxes))))
         for start in range(0, owners.size, size):
             part = owners[start : start + size]
-            with np.errstate(all="ignore"):
-                hunt = self._hunted(boxes[..., part], None if levels is None else levels[part])
+            with np.errstate(all="ignore"), progress("Searching", None) as advance:
+                hunt = Hunt(self._evaluator, self._space, boxes[..., part], advance)
+                self._pursue(hunt, None if levels is None else levels[part])
                 found.append(hunt.ranges(self._tolerance).owned_by(part))
         return Ranges.joined(found)
 
-    def _hunted(self, boxes: Array, levels: Array | None) -> Hunt:
-        hunt = Hunt(self._evaluator, self._space, boxes)
+    def _pursue(self, hunt: Hunt, levels: Array | None) -> None:
         every = np.arange(hunt.size)
         if levels is None:
             self._follow_slopes(hunt, every)
@@ -79,12 +86,14 @@ class Search:
         elif self._survey is None:
             self._survey = hunt, levels
             self._conduct(hunt, levels)
-            return hunt
+            return
         else:
             self._evaluator.check_unchanged()
-            self._borrow(hunt, levels, *self._survey, np.ones(2 * self._survey[0].size, dtype=bool))
+            lender, known = self._survey
+            found = np.array([lender.best, lender.rival]) > -np.inf
+            self._explore(hunt, every, int(hunt.free.any(axis=0).sum() <= _MOST_CORNERED), starts=0)
+            self._borrow(hunt, levels, lender, known, found, climbing=True)
         hunt.polish(self._tolerance)
-        return hunt
 
     def _conduct(self, hunt: Hunt, levels: Array) -> None:
         """Survey in stages of falling worth, any of which the budget may cut short."""
@@ -97,14 +106,22 @@ class Search:
         )
         explored = roomy[np.isin(levels[roomy], chosen)]
         width = int(hunt.free.sum(axis=1).max())
-        count = min(20 + 10 * width, 120) * (8 if self._cheap and width < 50 else 1)
+        count = min(32 + 4 * width, 120) * (8 if self._cheap and width < 50 else 1)
         count *= max(1, _EXPLORED_LEVELS // max(1, explored.size))
         stages = [
             lambda: hunt.offer(2 * np.arange(hunt.size), self._centers(hunt.size)),
             lambda: self._follow_slopes(hunt, explored),
             lambda: self._exchange(hunt, levels, climbing=False),
-            lambda: self._explore(hunt, np.setdiff1d(roomy, explored), 8 * (width < 4), starts=0),
-            lambda: self._explore(hunt, explored, count, 8 if self._cheap and width < 50 else 3),
+            lambda: self.spent and self._exchange(hunt, levels, climbing=True),
+            lambda: self._explore(
+                hunt,
+                np.setdiff1d(roomy, explored),
+                (width < 4) * 16 // max(1, width) ** 2,
+                starts=0,
+            ),
+            lambda: self._explore(
+                hunt, explored, count, 8 if self._cheap and width < 50 else 3 + 2 * (width < 3)
+            ),
             lambda: self._scan(hunt, explored),
             lambda: self._exchange(hunt, levels, climbing=True),
         ]
@@ -138,7 +155,7 @@ class Search:
             return
         units = _scattered(count * (boxes.size if starts else 1), width)
         units = np.broadcast_to(units.reshape(-1, count, width), (boxes.size, count, width))
-        if free.sum() <= 4:
+        if free.sum() <= _MOST_CORNERED:
             corners = np.full((2 ** free.sum(), width), 0.5)
             corners[:, free] = list(product([0.0, 1.0], repeat=free.sum()))
             units = np.hstack([units, np.broadcast_to(corners, (boxes.size, *corners.shape))])
@@ -149,7 +166,7 @@ class Search:
         task = np.concatenate([2 * boxes, 2 * boxes + 1])
         signed, units = np.vstack([-values, values]), np.vstack([units, units])
         rows, picks = np.arange(task.size), []
-        for _ in range(starts if width < 200 else min(starts, 1)):
+        for _ in range(starts if width < 200 else int(self._cheap or not self._space.flat)):
             pick = signed.argmax(axis=1)
             picks.append((task, units[rows, pick], signed[rows, pick]))
             signed = np.where(
@@ -157,7 +174,7 @@ class Search:
             )
         if picks:
             task, units, signed = map(np.concatenate, zip(*picks, strict=True))
-            hunt.climb(task, units, signed, _ROUGH)
+            hunt.share(task, hunt.climb(task, units, signed, _ROUGH))
 
     def _scan(self, hunt: Hunt, boxes: Indices) -> None:
         """Move each coordinate of the best points across its range, to leave a local extreme."""
@@ -182,47 +199,50 @@ class Search:
             hunt.climb(task, hunt.points[task], hunt.best[task], _ROUGH)
 
     def _exchange(self, hunt: Hunt, levels: Array, *, climbing: bool) -> None:
-        """Pass best points between neighbouring levels until none gains."""
-        news = np.ones(2 * hunt.size, dtype=bool)
+        """Pass extremes between neighbouring levels until none gains."""
+        every = np.arange(2 * hunt.size)
+        # What each task last passed on: its best, and its rival.
+        passed = np.full((2, every.size), -np.inf)
         for _ in range(2 * np.unique(levels).size):
-            before = hunt.best.copy()
             if climbing:
                 hunt.polish(self._tolerance)
-            self._borrow(hunt, levels, hunt, levels, news, climbing=climbing)
-            news = hunt.best > before + 1e-9 * hunt.span(np.arange(news.size))
+            held = np.array([hunt.best, hunt.rival])
+            news = held > passed + [[self.precision], [10 * _ROUGH]] * hunt.span(every)
             if not news.any():
-                break
-        if climbing:
-            hunt.polish(self._tolerance)
+                return
+            passed = np.maximum(passed, held)
+            self._borrow(hunt, levels, hunt, levels, news, climbing=climbing)
+        hunt.polish(self._tolerance)
 
     def _borrow(
-        self,
-        hunt: Hunt,
-        levels: Array,
-        lender: Hunt,
-        known: Array,
-        news: Array,
-        climbing: bool = True,
+        self, hunt: Hunt, levels: Array, lender: Hunt, known: Array, news: Mask, *, climbing: bool
     ) -> None:
-        """Try the best points of the nearest boxes below and above, as placed and as scaled."""
+        """Try the new extremes of the nearest boxes below and above."""
         box, source = _neighbours(hunt, levels, lender, known)
         task, source = (np.concatenate([2 * each, 2 * each + 1]) for each in (box, source))
-        task, source = task[news[source]], source[news[source]]
-        if not task.size:
+        kind, pair = np.nonzero(news[:, source])
+        if not pair.size:
             return
-        scaled = np.where(hunt.free[task // 2], lender.points[source], 0.5)
-        placed = hunt.units(task // 2, lender.parameters(source // 2, lender.points[source]))
-        values = hunt.offer(np.tile(task, 2), np.vstack([scaled, placed])).reshape(2, -1)
-        units, signed = (
-            np.where((values[0] >= values[1])[:, None], scaled, placed),
-            values.max(axis=0),
-        )
-        # A rival extreme may overtake the best once it is climbed, unless it is only a mirror image.
-        behind = (hunt.best[task] - signed) / hunt.span(task)
-        rival = (np.abs(units - hunt.points[task]).max(axis=1) > _APART / 2) & (behind < 0.2)
-        rival &= behind > 1e-9
+        task, source = task[pair], source[pair]
+        lent = np.array([lender.points, lender.rival_points])[kind, source]
+        scaled = np.where(hunt.free[task // 2], lent, 0.5)
+        placed = hunt.units(task // 2, lender.parameters(source // 2, lent))
+        # What lay on a face follows that face, and the rest stays where it was.
+        units = np.where((lent == 0) | (lent == 1), scaled, placed)
+        signed = hunt.offer(task, units)
+        if not self._space.flat:
+            # The edge of a vector's cut is no face of its box.
+            other = hunt.offer(task, scaled)
+            units, signed = (
+                np.where((other > signed)[:, None], scaled, units),
+                np.maximum(other, signed),
+            )
         if climbing:
-            hunt.climb(task[rival], units[rival], signed[rival], _ROUGH / 100)
+            known_rival = np.abs(units - hunt.rival_points[task]).max(axis=1) < _APART / 4
+            worth = hunt.distinct(task, units, signed) & ~(
+                known_rival & (hunt.rival[task] > -np.inf)
+            )
+            hunt.climb(task[worth], units[worth], signed[worth], _ROUGH)
 
 
 def _neighbours(hunt: Hunt, levels: Array, lender: Hunt, known: Array) -> tuple[Indices, Indices]:

@@ -159,7 +159,8 @@ def _bare(value: Any) -> Any:
 
 def _dressed(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.dtype == object:
-        return value.view(SymbolArray) if value.ndim else value.item()
+        lone = not value.ndim and isinstance(value.item(), Symbol)
+        return value.item() if lone else value.view(SymbolArray)
     return type(value)(map(_dressed, value)) if type(value) in (list, tuple) else value
 
 

@@ -5,6 +5,8 @@ outside the cut is drawn back to its edge, towards a peak, and the share draws i
 every parameter in the box stands for a point of the cut, and the search needs no constraints.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from possibly.extension.inputs import Input
@@ -14,7 +16,9 @@ from possibly.numerics.intervals import OUT
 from possibly.shapes.elliptical import Elliptical
 
 _MOST_PEAKS = 12
-_HALVINGS = 36
+_MOST_REMEMBERED = 2**19
+_PROBES_PER_CALL = 256
+_LADDER = np.append(1 - 0.5 ** np.arange(13), 1.0)
 
 
 def _pulled(gradient: Array, offset: Array, edge: Array, normal: Array, share: Array) -> Array:
@@ -23,6 +27,30 @@ def _pulled(gradient: Array, offset: Array, edge: Array, normal: Array, share: A
     slant = np.einsum("ij,ij->i", normal, offset)[:, None]
     sliding = np.divide(along, slant, out=np.zeros_like(along), where=(edge < 1) & (slant != 0))
     return np.hstack([share * edge * (gradient - sliding * normal), edge * along])
+
+
+def _last_inside(inside: Callable[[Indices, Array], Mask], rows: Indices, noise: float) -> Array:
+    """Return 1 where a whole path is inside, and otherwise a share at which it crosses out."""
+    edge = inside(rows, np.ones((rows.size, 1)))[:, 0].astype(float)
+    out = np.flatnonzero(edge == 0)
+    if not out.size:
+        return edge
+    # A path may cross a bent cut more than once, and the crossing nearest its end is wanted.
+    passed = inside(rows[out], np.tile(_LADDER[1:-1], (out.size, 1)))
+    rung = (passed * np.arange(1, _LADDER.size - 1)).max(axis=1)
+    edge[out], width = _LADDER[rung], np.diff(_LADDER)[rung]
+    # A few paths try several halvings in one call, and still end where plain halving would.
+    depth = max(
+        each for each in (1, 2, 3, 4, 6) if each == 1 or out.size << each <= _PROBES_PER_CALL
+    )
+    for _ in range(round(-np.log2(noise)) // depth):
+        width = width / 2**depth
+        holds = inside(rows[out], edge[out, None] + width[:, None] * np.arange(1, 2**depth))
+        place = np.zeros(out.size, dtype=np.intp)
+        for stride in 2 ** np.arange(depth)[::-1]:
+            place += stride * holds[np.arange(out.size), place + stride - 1]
+        edge[out] += width * place
+    return edge
 
 
 class Ball(Input):
@@ -73,7 +101,9 @@ class Region(Input):
         self.peak, self.size = self._peaks[0], contour.dimension
         self.width, self.outward = self.size + 3, (self.size,)
         self.connected = len(self._peaks) == 1
+        self.noise = 2.0**-24 if contour.accuracy.standard_error else 2.0**-36
         self._boxes: dict[float, Array] = {}
+        self._edges: dict[bytes, float] = {}
         spread = np.diff(self._box(0.5), axis=1)[:, 0]
         self._unit = np.where((spread > 0) & (spread < np.inf), spread, 1 + np.abs(self.peak))
         # The lowest point on the path between each two peaks, and then on the best chain of paths.
@@ -115,19 +145,22 @@ class Region(Input):
         own = np.where(leaders[:, None] < 0, alive, self._passes[leaders] >= levels[:, None])
         peaks = self._peaks[self._nearest(points, own)]
 
-        def inside(rows: Indices, at: Array) -> Mask:
-            holds = self.contour.values(at) >= np.maximum(levels[rows], 1e-300)
+        def inside(rows: Indices, shares: Array) -> Mask:
+            each = np.repeat(rows, shares.shape[1])
+            at = peaks[each] + shares.reshape(-1, 1) * (points[each] - peaks[each])
+            holds = self.contour.values(at) >= np.maximum(levels[each], 1e-300)
             if (leaders >= 0).any():
-                holds &= own[rows, self._nearest(at, alive[rows])]
-            return holds
+                holds &= own[each, self._nearest(at, alive[each])]
+            return holds.reshape(shares.shape)
 
-        edge = np.ones(len(points))
-        rows = np.flatnonzero(~inside(np.arange(len(points)), points))
-        start, offset, share = peaks[rows], (points - peaks)[rows], np.zeros(rows.size)
-        for halving in range(1, _HALVINGS + 1 if rows.size else 0):
-            trial = share + 0.5**halving
-            share = np.where(inside(rows, start + trial[:, None] * offset), trial, share)
-        edge[rows] = share
+        # A search asks about a point for its value, and again for its gradient.
+        if len(self._edges) * self.size > _MOST_REMEMBERED:
+            self._edges.clear()
+        keys = [row.tobytes() for row in np.column_stack([points, levels, leaders])]
+        edge = np.array([self._edges.get(key, np.nan) for key in keys])
+        if (new := np.flatnonzero(np.isnan(edge))).size:
+            edge[new] = _last_inside(inside, new, self.noise)
+            self._edges.update(zip([keys[row] for row in new], edge[new].tolist(), strict=True))
         return peaks, edge[:, None]
 
     def _unpacked(self, parameters: Array) -> tuple[Array, Array, Array, Indices]:

@@ -13,7 +13,6 @@ from possibly.numerics.arrays import Array, Indices
 
 _MEMORY = 8
 _FIRST_STEP = 0.2
-_SHORTEST_STEP = 1e-9
 
 
 class Summits(NamedTuple):
@@ -58,9 +57,10 @@ def climb(
     starts: Array,
     values: Array,
     enough: Array,
+    shortest: float,
     rounds: int,
 ) -> Summits:
-    """Climb from each start until a step promises no more than `enough`.
+    """Climb from each start until a step promises no more than `enough`, or is under `shortest`.
 
     `value(searches, points)` and `slope(searches, points, values)` serve the searches that are
     still going. A value of infinity ends a search.
@@ -83,7 +83,7 @@ def climb(
         whole = length[going, None] * direction[going]
         trial = np.clip(points[going] + whole, 0, 1)
         worthwhile = _dot(gradient[going], whole) > enough[going]
-        worthwhile &= np.abs(trial - points[going]).max(axis=1) > _SHORTEST_STEP
+        worthwhile &= np.abs(trial - points[going]).max(axis=1) > shortest
         going, trial = going[worthwhile], trial[worthwhile]
         if not going.size:
             break
@@ -92,7 +92,8 @@ def climb(
         gain = found - values[going]
         better = gain > 1e-4 * promise
         # After a failure, go to the top of the parabola through what is known, within reason.
-        length[going] *= np.clip(np.nan_to_num(promise / (promise - gain) / 2), 0.1, 0.5)
+        least = 1e-3 if turn == 0 else 0.1
+        length[going] *= np.clip(np.nan_to_num(promise / (promise - gain) / 2), least, 0.5)
         moved = going[better]
         points[moved], values[moved] = trial[better], found[better]
         reach[moved] = np.minimum(4 * np.abs(move[better]).max(axis=1), 1e3)

@@ -1,0 +1,178 @@
+"""Black boxes: accuracy for the evaluations spent, failures, budgets, workers and checkpoints."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import integrate
+
+import possibly as ps
+from tests.extension.test_certified import STANDARD, T, fuzzy
+from tests.laws import check_laws
+
+
+class Counted:
+    def __init__(self, function, fail_after=math.inf):
+        self.function, self.calls, self.fail_after = function, 0, fail_after
+
+    def __call__(self, *x):
+        x = [float(each) for each in x]
+        self.calls += 1
+        if self.calls > self.fail_after:
+            raise KeyboardInterrupt
+        return self.function(*x)
+
+
+def wavy(x, y):
+    return math.sin(x * y) + x * x
+
+
+WAVY_INPUTS = T(-1, 0, 2), T(0, 1, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "allowed"),
+    [("camel", 7000), ("ishigami", 8700), ("borehole", 13000), ("wing_weight", 31000)],
+)
+def test_standard_functions_take_a_quarter_of_the_recipes_evaluations(name, allowed):
+    case = STANDARD[name]
+    inputs = case["triangular_inputs"]
+    function = Counted(eval(f"lambda {', '.join(inputs)}: {case['formula']}", vars(math).copy()))
+    p = fuzzy(function, *(T(*corners) for corners in inputs.values()))
+    for alpha, low, high in case["alpha_low_high"]:
+        assert p.cut(alpha).hull == pytest.approx((low, high), abs=1e-6 * (high - low) + 1e-10)
+    assert function.calls <= allowed / 4
+    assert p.accuracy.method == "searched"
+    assert not p.accuracy.proven
+
+
+@pytest.mark.parametrize(
+    ("function", "corners"),
+    [
+        (lambda x: (6 * x - 2) ** 2 * np.sin(12 * x - 4), [(0, 0.3, 1)]),
+        (lambda x, y: np.where(x > y, x * y, x - y * y), [(-1, 0.2, 2), (-1, 1, 2)]),
+        (lambda x, y, z: np.sin(x * y) + np.cos(y * z) * x, [(-2, 0.5, 3), (-1, 1, 3), (0, 1, 4)]),
+    ],
+)
+def test_the_search_agrees_with_the_certified_route(function, corners):
+    inputs = [T(*each) for each in corners]
+    proven, searched = fuzzy(function, *inputs), fuzzy(Counted(function), *inputs)
+    for alpha in (0, 0.21, 0.5, 0.83):
+        low, high = proven.cut(alpha).hull
+        assert searched.cut(alpha).hull == pytest.approx((low, high), abs=1e-4 * (high - low))
+
+
+def test_an_ode_solver():
+    def remaining(rate, start):
+        return integrate.odeint(lambda y, _: -rate * y, start, [0, 2], rtol=1e-10, atol=1e-12)[
+            -1, 0
+        ]
+
+    p = fuzzy(remaining, T(0.5, 1, 1.5), T(9, 10, 11))
+    assert p.cut(0.5).hull == pytest.approx((9.5 * math.exp(-2.5), 10.5 * math.exp(-1.5)), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("function", "told"),
+    [
+        (math.sqrt, "raised ValueError"),
+        (lambda x: math.nan if x < 0 else x, "NaN"),
+        (lambda x: float(x) ** 0.5, "no real number"),
+    ],
+)
+def test_a_failure_is_reported_and_never_skipped(function, told):
+    p = ps.extend(function, T(-1, 3, 4), names=["x"])
+    assert p.cut(0.24).hull == (-math.inf, math.inf)
+    assert math.isfinite(p.cut(0.26).hull[1])
+    (note,) = p.accuracy.notes
+    assert told in note
+    assert "up to 0.25 " in note
+    assert "x = -" in note
+    with pytest.raises(ValueError, match="core"):
+        ps.extend(function, ps.trapezoidal(-2, -1, 3, 4))
+
+
+def test_a_pole_is_unbounded_and_a_jump_is_not():
+    assert ps.extend(lambda x: 1 / float(x - 0.123), T(0, 1, 2)).cut(0.1).hull == (
+        -math.inf,
+        math.inf,
+    )
+    step = ps.extend(lambda x: 1 if x > 1.5 else 0, T(0, 1, 2))
+    assert step.cut(0.3).hull == pytest.approx((0, 1), abs=1e-4)
+    assert step.possibility(ps.above(0.5)) == pytest.approx(0.5, abs=1e-5)
+
+
+def test_an_endless_side_is_followed():
+    p = ps.extend(math.log, ps.vacuous(1, math.inf))
+    assert p.interval() == pytest.approx((0, math.inf))
+
+
+@pytest.mark.parametrize("budget", [300, 1000])
+def test_a_budget_caps_all_calls(budget):
+    function = Counted(wavy)
+    p = fuzzy(function, *WAVY_INPUTS, budget=budget)
+    assert p.cut(0.52) == p.cut(0.5)
+    assert p.contour(3.0) >= 0.2
+    assert p.possibility(ps.above(3.0)) == p.contour(3.0)
+    assert function.calls <= budget
+    assert "budget ran out" in repr(p)
+    with pytest.raises(ValueError, match="budget"):
+        fuzzy(wavy, *WAVY_INPUTS, budget=5)
+
+
+def test_a_batched_function_gets_arrays():
+    sizes = []
+
+    def batch(x, y):
+        x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+        sizes.append(len(x))
+        return np.sin(x * y) + x * x
+
+    p = fuzzy(batch, *WAVY_INPUTS, batched=True)
+    assert p.interval() == pytest.approx(fuzzy(wavy, *WAVY_INPUTS).interval())
+    assert np.mean(sizes) > 8
+
+
+def test_an_interrupted_run_resumes(tmp_path):
+    whole = Counted(wavy)
+    expected = fuzzy(whole, *WAVY_INPUTS).cut(0.3)
+    with pytest.raises(KeyboardInterrupt):
+        fuzzy(Counted(wavy, fail_after=800), *WAVY_INPUTS, checkpoint=tmp_path)
+    resumed = Counted(wavy)
+    assert fuzzy(resumed, *WAVY_INPUTS, checkpoint=tmp_path).cut(0.3) == expected
+    assert resumed.calls < whole.calls - 700
+    other = fuzzy(Counted(lambda x, y: wavy(x, y) + 1), *WAVY_INPUTS, checkpoint=tmp_path)
+    assert other.cut(0.3).hull[1] == pytest.approx(expected.hull[1] + 1)
+
+
+def test_a_cluster_gives_the_same_answer():
+    from distributed import Client, LocalCluster
+
+    def function(x):
+        return math.exp(x)
+
+    settings = {"processes": False, "n_workers": 2, "dashboard_address": "127.0.0.1:0"}
+    settings |= {"protocol": "tcp://", "host": "127.0.0.1"}
+    with LocalCluster(**settings) as cluster, Client(cluster) as client:
+        shared = ps.extend(function, ps.vacuous(0, 1), workers=client).interval()
+    assert shared == ps.extend(function, ps.vacuous(0, 1)).interval()
+
+
+def test_a_function_that_changes_later_is_refused_not_mixed():
+    x, results = T(1, 2, 3), []
+    for factor in (1, 2):
+        results.append(ps.extend(lambda x: factor * math.exp(x), x))  # noqa: B023
+    with pytest.raises(ValueError, match="other values"):
+        results[0].cut(0.123)
+
+
+def test_many_levels_at_once_match_single_cuts():
+    from possibly.api.possibility import contour_of
+
+    p, alphas = fuzzy(wavy, *WAVY_INPUTS), np.linspace(0, 1, 400)
+    ends = np.transpose(contour_of(p, "p").hulls(alphas))
+    np.testing.assert_allclose(ends[::57], [p.cut(alpha).hull for alpha in alphas[::57]], atol=1e-5)
+
+
+def test_laws():
+    check_laws(ps.extend(lambda x: x * math.sin(x), T(0, 3, 7)), tolerance=2e-6, examples=4)
