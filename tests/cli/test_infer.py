@@ -126,8 +126,9 @@ def test_regression_terms_and_mean_response(shell):
     Path("d.csv").write_text("yield,g,x\n1,a,1\n2.5,a,2\n2.9,a,3\n5,b,1\n6.1,b,2\n7.3,b,4\n")
     line = "infer d.csv --formula 'yield ~ g + sqrt(x) + I(x^2)'"
     assert {"g[T.b]", "I(x ** 2)"} < set(shell.json(line)["quantities"])
-    found = shell.json("infer d.csv --formula 'yield ~ C(g)' --at g=B")["quantities"]
-    assert found["mean response"]["estimate"] == pytest.approx(18.4 / 3)
+    found = shell.json("infer d.csv --formula 'yield ~ C(g)' --at g=B --test 'mean response > 2'")
+    assert found["quantities"]["mean response"]["estimate"] == pytest.approx(18.4 / 3)
+    assert found["events"]["mean response > 2"]["verdict"] == "supported"
 
 
 def test_unbounded_regions_are_strict_json(shell):

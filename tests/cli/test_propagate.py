@@ -93,6 +93,7 @@ def test_from_data_to_a_bound(shell):
         ("x = " + "[" * 5000 + "]" * 5000, "", "nested"),
         ("x = 1", '[outputs]\ny = "z"\nz = "x"', "not an input or an earlier output"),
         ("x = 1", '[output]\ny = "x"', "Choose from: dependence"),
+        ("a." * 10**5 + "a = 1", "", "nested"),
         ("x = 1", "", "needs [outputs]"),
         ("x = 1", "#" * 10**6, "larger than 1 MB"),
     ],

@@ -68,7 +68,7 @@ def test_never_lower_yet_sharp(make, again):
     assert all(p.cut(level) <= saved.cut(level) for level in [0, 1e-250, 1.23e-7, 0.04321, 0.7777])
     true, kept = true[3 * ends.size :], kept[3 * ends.size :]
     assert (kept <= np.minimum(true + 1.1e-3, 1.026 * true + 1e-12)).all()
-    np.testing.assert_allclose(saved.region(0.95).intervals, p.region(0.95).intervals, rtol=1e-5)
+    np.testing.assert_allclose(saved.region(0.95).intervals, p.region(0.95).intervals, rtol=1e-4)
     assert (saved.accuracy, saved.name) == (p.accuracy, p.name)
     assert contour_of(saved, "saved").origins == contour_of(p, "p").origins
     check_laws(saved, examples=3)

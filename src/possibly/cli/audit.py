@@ -44,7 +44,7 @@ def run(options: Namespace) -> Findings:
     findings = findings_of(study, fit, questions, options)
     return replace(
         findings,
-        title="Audit of coverage",
+        title="The region from your data, and an audit of its coverage",
         inputs=[*findings.inputs, *result.details()],
         sections=[audit_section(result, result.table())],
     )

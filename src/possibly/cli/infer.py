@@ -21,13 +21,16 @@ from possibly.numerics.progress import progress
 from possibly.present.findings import Findings
 
 KIND = "a quantity of the model"
+_RESPONSE = "mean response"
 
 
 def run(options: Namespace) -> Findings:
     study = read_study(options)
     fit = fit_study(study, options)
-    shown = () if options.quantity or options.at else fit.quantities
-    questions = read_questions(options.quantity, options.test, fit.quantities, KIND, shown)
+    response = [_RESPONSE] if options.at else []
+    shown = response or (() if options.quantity else fit.quantities)
+    known = [*fit.quantities, *response]
+    questions = read_questions(options.quantity, options.test, known, KIND, shown)
     return findings_of(study, fit, questions, options)
 
 
@@ -46,18 +49,19 @@ def fit_study(study: Study, options: Namespace) -> Inference:
 
 def findings_of(study: Study, fit: Inference, questions: Questions, options: Namespace) -> Findings:
     """Profile each quantity that was asked for."""
-    results = {
-        name: fit.profile(as_asked(tree, name, fit)) for name, tree in questions.quantities.items()
-    }
+    check_saved(options, questions.quantities)
+    inputs = study.inputs()
+    results: dict[str, Any] = {}
     known = {name: np.float64(value) for name, value in fit.estimates.items()}
+    response = _mean_response(study, fit, options.at) if options.at else None
+    if response is not None:
+        known[_RESPONSE] = np.float64(response.estimate)
+        inputs.append(("at", ", ".join(map(" = ".join, options.at))))
+    for name, tree in questions.quantities.items():
+        is_response = response is not None and tree == _RESPONSE
+        results[name] = response if is_response else fit.profile(as_asked(tree, name, fit))
     with np.errstate(all="ignore"):
         estimates = {n: float(evaluate(tree, known)) for n, tree in questions.quantities.items()}
-    inputs = study.inputs()
-    if options.at:
-        results["mean response"] = response = _mean_response(study, fit, options.at)
-        estimates["mean response"] = response.estimate
-        inputs.append(("at", ", ".join(map(" = ".join, options.at))))
-    check_saved(options, results)
     with progress("Profiling", len(results)) as advance:
         for result in results.values():
             result.region(options.confidence)

@@ -160,8 +160,18 @@ def _model(command: argparse.ArgumentParser) -> None:
     _bounds(group, "normal-mean's mean")
     _repeated(group, "--fix", "NAME=X", "a known parameter of a SciPy distribution")
     add("--formula", metavar="TEXT", help='a regression, such as "y ~ x + C(group) + log(dose)"')
-    add("--family", metavar="NAME", help="gaussian (the default), binomial, poisson or gamma")
-    add("--link", metavar="NAME", help="identity, logit, probit, cloglog, log, inverse or sqrt")
+    add(
+        "--family",
+        type=str.lower,
+        metavar="NAME",
+        help="gaussian (the default), binomial, poisson or gamma",
+    )
+    add(
+        "--link",
+        type=str.lower,
+        metavar="NAME",
+        help="identity, logit, probit, cloglog, log, inverse or sqrt",
+    )
     add = command.add_argument
     add("--precision", type=float, metavar="X", help="the largest standard error of a contour")
     text = "valid (the default), or a shortcut that can cover too little: plug-in or chi-square"

@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     rf"|(?P<name>`[^`]+`|{_WORD}(?: +{_WORD})*)"
     r"|(?P<sign>\*\*|[<>=!]=|\b(?:and|or|not)\b|\S))"
 )
-_PLAIN = str.maketrans({"−": "-", "×": "*", "≤": "<=", "≥": ">=", "≠": "!="})
+_PLAIN = str.maketrans({"−": "-", "–": "-", "×": "*", "≤": "<=", "≥": ">=", "≠": "!="})
 _ALIASES = {"^": "**", "=": "==", "&": "and", "|": "or"}
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _LEVELS = (("or",), ("and",), COMPARISONS, ("+", "-"), ("*", "/"))

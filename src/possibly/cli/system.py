@@ -1,5 +1,6 @@
 """A propagation file: inputs, outputs computed from them, and events."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from possibly.cli.syntax import Node, parse
 
 MAX_BYTES = 10**6
 KIND = "an input or an output"
+# tomllib's time grows with the square of the number of parts in a key such as a.b.c.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){50}""")
 _SECTIONS = ("inputs", "outputs", "events")
 
 
@@ -90,6 +93,8 @@ def located(place: str) -> Iterator[None]:
 
 
 def _document(text: str) -> dict[str, Any]:
+    if _DEEP_KEY.search(text):
+        raise ValueError("a key is nested too deeply.")
     try:
         parsed = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except tomllib.TOMLDecodeError as error:

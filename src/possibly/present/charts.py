@@ -57,9 +57,7 @@ def draw_calibration(ax: "Axes", audit: Coverage) -> None:
         (line,) = ax.plot(percent, 100 * real - percent, zorder=9 - index, **style.line(index))
         entries.append((line, method))
     ax.set_xlim(50, 100)
-    style.label(
-        ax, f"nominal confidence for {audit.quantity} (%)", "real coverage − nominal (points)"
-    )
+    style.label(ax, f"nominal confidence for {audit.quantity} (%)", "coverage − nominal (%)")
     style.legend(ax, [*entries, (band, "± 2 standard errors")])
 
 
