@@ -61,7 +61,7 @@ def commands(folder):
     beam = Path(__file__).parents[2] / "examples" / "beam.toml"
     (folder / beam.name).write_bytes(beam.read_bytes())
     yield command("propagate, the beam", "propagate beam.toml --seed 1", folder)
-    for count in (100, 1000, 10_000):
+    for count in (30, 300, 3000):
         line = f"audit 20.csv --model normal --column life --replications {count} --seed 1"
         yield command(f"audit, normal mean, {count:,} replications", line, folder)
 

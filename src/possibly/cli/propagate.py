@@ -17,6 +17,7 @@ from possibly.measure.sets import RealSet
 from possibly.present.findings import Answer, Findings
 from possibly.present.sections import ranking_section
 from possibly.transforms.laws import is_law
+from possibly.transforms.orders import Order
 
 _STATED = (Guarantee.DISTRIBUTION, Guarantee.ASSUMED)
 
@@ -60,19 +61,19 @@ def run(options: Namespace) -> Findings:
 class _Engine:
     system: System
     options: Namespace
-    known: dict[tuple[Node, str | None], Possibility]
+    known: dict[tuple[Node, Order], Possibility]
 
     @property
     def dependence(self) -> Dependence:
         return self.options.dependence or self.system.dependence  # type: ignore[no-any-return]
 
-    def result(self, tree: Node, order: str | None = None) -> Possibility:
+    def result(self, tree: Node, order: Order = None) -> Possibility:
         if (tree, order) not in self.known:
             with located(unparse(tree)[:60]):
                 self.known[tree, order] = self._extended(tree, order)
         return self.known[tree, order]
 
-    def _extended(self, tree: Node, order: str | None) -> Possibility:
+    def _extended(self, tree: Node, order: Order) -> Possibility:
         function, names = self.system.function_of(tree)
         if not names:
             return vacuous(function(), function())
@@ -93,7 +94,7 @@ class _Engine:
         """Bound an event. Where laws are drawn from, each tail gets the order that suits it."""
         inputs = [self.system.inputs[name] for name in self.system.function_of(tree)[1]]
         drawn = self.dependence == "independent" and any(map(is_law, inputs))
-        orders: list[str | None] = [None, None]
+        orders: list[Order] = [None, None]
         if drawn and len(event.pieces) == 1 and sum(map(math.isinf, event.hull)) == 1:
             orders = ["cumulative", "survival"]
             if event.hull[1] == math.inf:

@@ -49,9 +49,7 @@ def thumbnail(named: Mapping[str, Contour]) -> str:
     if not named:
         return ""
     figure = style.blank_figure()
-    pictures.draw_each(figure, list(named.items())[:_MOST_THUMBNAILS], 0.95)
-    if len(named) == 1:
-        figure.set_size_inches(4.2, 2.6)
+    pictures.draw_each(figure, list(named.items())[:_MOST_THUMBNAILS], 0.95, alone=(4.2, 2.8))
     width = round(80 * figure.get_figwidth())
     source = style.data_address(figure, "png")
     return f'<img alt="The contour with its 95% region" width="{width}" src="{source}">'

@@ -46,8 +46,7 @@ def _panel(name: str, contour: LineContour | FiniteContour, confidences: list[fl
     Positions are shares of the axes, whose own place in the picture is `frame`.
     """
     figure = style.blank_figure()
-    (ax,) = pictures.draw_each(figure, [(name, contour)], None)
-    figure.set_size_inches(5.2, 3.3)
+    (ax,) = pictures.draw_each(figure, [(name, contour)], None, alone=(5.2, 3.3))
     address = style.data_address(figure)
     stops = []
     for alpha in map(alpha_of, confidences):

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Named = Sequence[tuple[str, Contour]]
+Size = tuple[float, float]
 
 MOST_PANELS = 36
+_SIZE = (6.4, 3.8)
 _MOST_BARS = 40
 _THINNEST_BAND = 0.006
 _PLANE_POINTS = 151
@@ -35,18 +37,20 @@ def check_panels(count: int) -> None:
         )
 
 
-def panels(figure: "Figure", count: int) -> list["Axes"]:
-    """Size the figure for `count` panels, and return them."""
+def panels(figure: "Figure", count: int, alone: Size = _SIZE) -> list["Axes"]:
+    """Size the figure for `count` panels, or as `alone` for one, and return them."""
     check_panels(count)
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
-    figure.set_size_inches((6.4, 3.8) if count == 1 else (3.9 * columns, 3.1 * rows))
+    figure.set_size_inches(alone if count == 1 else (3.9 * columns, 3.1 * rows))
     return [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
-def draw_each(figure: "Figure", named: Named, confidence: float | None) -> list["Axes"]:
+def draw_each(
+    figure: "Figure", named: Named, confidence: float | None, alone: Size = _SIZE
+) -> list["Axes"]:
     """Draw each contour in a panel of its own."""
-    axes = panels(figure, len(named))
+    axes = panels(figure, len(named), alone)
     for ax, one in zip(axes, named, strict=True):
         draw(ax, [one], confidence)
     return axes
