@@ -85,7 +85,7 @@ def test_a_branch_that_is_not_taken_may_be_undefined():
 def test_gaps_in_an_input_stay_gaps():
     modes = ps.transform(stats.Mixture([stats.Normal(mu=0), stats.Normal(mu=300)]))
     pieces = (2 * modes + 1).region(0.9).intervals
-    np.testing.assert_allclose(pieces, np.array([[1], [601]]) + [-3.2897, 3.2897], atol=1e-4)
+    np.testing.assert_allclose(pieces, np.add.outer([1, 601], [-3.2897, 3.2897]), atol=1e-4)
 
 
 def test_levels_that_leave_the_domain_are_the_whole_line():

@@ -25,7 +25,7 @@ CASES = {
     "inverse square": (lambda a, _: a**-2, lambda a, _: a**-2, ANY),
     "fraction": (lambda a, _: a**-0.3, lambda a, _: a ** M.mpf(-0.3), POSITIVE),
     **{
-        name: (lambda a, _, f=getattr(np, name): f(a), lambda a, _, g=exact: g(a), span)
+        name: (lambda a, _, name=name: getattr(np, name)(a), lambda a, _, g=exact: g(a), span)
         for name, exact, span in [
             ("exp", M.exp, (-900, 900)),
             ("expm1", M.expm1, UNIT),

@@ -79,6 +79,13 @@ def test_a_bent_cut_is_followed():
     assert p.marginal(0).interval() == pytest.approx((-reach, reach), abs=1e-4)
 
 
+@pytest.mark.parametrize("size", [2, 5])
+def test_a_step_with_no_slope_is_not_understated(size):
+    p = ps.gaussian(np.zeros(size), np.eye(size)).marginal(lambda v: float(v[0] + v[1] > 2))
+    exact = stats.chi2.sf(2, size)
+    assert exact <= p.contour(1) <= exact + 0.05
+
+
 def test_separate_modes_give_separate_pieces():
     draws = np.random.default_rng(0).normal(size=(4000, 2)) + 20 * (np.arange(4000) % 2)[:, None]
     pieces = ps.transform(draws, rng=1).marginal(lambda v: v[0] + v[1]).region(0.9).intervals
@@ -121,6 +128,7 @@ def test_a_corner_in_many_dimensions():
 def test_necessity_and_regions_of_other_contours():
     assert PLANE.necessity(lambda v: v[0] > 0 and v[1] < 6) == pytest.approx(1 - math.exp(-2))
     assert PLANE.possibility(lambda v: v[0] > 1 and v[0] < 0) == 0
+    assert PLANE.possibility(set()) == 0
     disc = ps.gaussian([0, 0], np.eye(2)).cut(math.exp(-2))
     assert PLANE.possibility(disc) == pytest.approx(math.exp(-4.5), rel=1e-3)
 

@@ -33,7 +33,7 @@ def applied(ufunc: np.ufunc, operands: Sequence[Any]) -> Result | None:
     """Return a NumPy function of terms and numbers, or None if an operand is neither."""
     if ufunc in _COMPARISONS:
         raise TypeError(
-            "An uncertain quantity is not simply larger or smaller. Ask how possible that is, as in "
+            "An uncertain quantity is not simply larger or smaller. Ask how possible that is: "
             "x.possibility(ps.above(3)) or (x - y).possibility(ps.above(0))."
         )
     args = []

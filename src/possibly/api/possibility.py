@@ -1,6 +1,7 @@
 """The contour that users hold."""
 
-from collections.abc import Callable, Hashable
+import pickle
+from collections.abc import Callable, Hashable, Set
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,7 +67,7 @@ class Possibility:
         raise AttributeError("A Possibility cannot be changed. Make a new one instead.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._contour, self._original)
+        return _pickled(type(self), self._contour, self._original)
 
     @property
     def accuracy(self) -> Accuracy:
@@ -219,6 +220,8 @@ class Possibility:
             return Predicate(of_whole_vector(contour, event) if vector else event)  # type: ignore[arg-type]
         if isinstance(contour, LineContour):
             return line_event(contour, event)
+        if isinstance(event, Set | RealSet) and not event:
+            return Predicate(lambda _: False)
         raise TypeError(
             "An event on a vector is a region or a predicate, such as lambda v: v[0] > v[1]."
         )
@@ -260,9 +263,7 @@ class Extension(Possibility):
             object.__setattr__(self, slot, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        import cloudpickle
-
-        return _unpickled, (cloudpickle.dumps((self._result, self._open, self._name, self._known)),)
+        return _pickled(Extension, self._result, self._open, self._name, self._known)
 
     @property
     def _contour(self) -> Contour:  # type: ignore[override]
@@ -299,10 +300,16 @@ class Extension(Possibility):
         return findings.ranking(self._result, alpha_of(confidence))
 
 
-def _unpickled(state: bytes) -> Extension:
+def _pickled(kind: type[Possibility], *arguments: Any) -> tuple[Any, ...]:
+    """Contours hold closures and users' lambdas, which plain pickle refuses."""
     import cloudpickle
 
-    return Extension(*cloudpickle.loads(state))
+    return _unpickled, (cloudpickle.dumps((kind, arguments)),)
+
+
+def _unpickled(state: bytes) -> Any:
+    kind, arguments = pickle.loads(state)
+    return kind(*arguments)
 
 
 def contour_of(value: object, name: str) -> Contour:

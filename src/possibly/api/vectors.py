@@ -19,7 +19,7 @@ def index_of(contour: VectorContour, quantity: Any) -> int:
         if -contour.dimension <= int(quantity) < contour.dimension:
             return int(quantity) % contour.dimension
         raise ValueError(
-            f"The vector has {contour.dimension} coordinates, counted from 0, so none is {quantity}."
+            f"The vector has {contour.dimension} coordinates, counted from 0; got {quantity}."
         )
     if not isinstance(quantity, str):
         raise TypeError(f"Choose one quantity by name, position or function, got {quantity!r:.80}.")

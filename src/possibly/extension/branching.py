@@ -41,7 +41,7 @@ class _Pool(NamedTuple):
     axis: Indices
 
     def take(self, chosen: Mask | Indices) -> "_Pool":
-        return self._make(field[..., chosen] for field in self)
+        return _Pool._make(field[..., chosen] for field in self)
 
 
 class Brancher:
@@ -128,7 +128,7 @@ class _Search:
         np.copyto(low, high, where=rises)
         np.copyto(high, low, where=falls)
         kept = possible & ~beaten.any(axis=0)
-        shrunk = (rises | falls).any(axis=0)[kept]
+        shrunk = (rises | falls)[:, kept].any(axis=0)
         boxes, task, ends = boxes[..., kept], task[kept], ends[..., kept]
         upper = np.fmin(ends[0, 1], self._mean_value_bound(boxes, task, ends[1:]))
         axis, settled = self._axis(boxes, task, ends[1:])
@@ -140,7 +140,7 @@ class _Search:
         return _Pool(boxes, task, upper, np.where(shrunk, -1, axis)).take(~settled)
 
     def _mean_value_bound(self, boxes: Array, task: Indices, slopes: Array) -> Array:
-        """Return f(c) + max slope·(x − c), with c where that is least, and note f(c) as attained."""
+        """Return f(c) + max slope·(x − c), with c where that is least; f(c) is attained."""
         low, high, least, most = boxes[:, 0], boxes[:, 1], slopes[:, 0], slopes[:, 1]
         center = low + most / (most - least) * (high - low)
         if not np.isfinite(center).all():
@@ -152,7 +152,7 @@ class _Search:
         gains = np.fmax(np.fmax(most * (high - center), least * (low - center)), 0.0)
         # Summed in a fixed order, which a reduction does not promise for a batch of one.
         gain = np.cumsum(gains, axis=0)[-1] * (1 + (len(gains) + 4) * EPSILON)
-        return np.where(gain > 0, np.nextafter(value[1] + gain, np.inf), value[1])
+        return np.asarray(np.where(gain > 0, np.nextafter(value[1] + gain, np.inf), value[1]))
 
     def _record(self, task: Indices, points: Array, attained: Array, noise: Array) -> None:
         np.maximum.at(self.best, task, attained)

@@ -45,7 +45,7 @@ class Rule:
         if self.stretch == 1 or self.dependence == "unknown":
             return np.minimum(1.0, self.stretch * levels)
         with np.errstate(divide="ignore"):
-            return -np.expm1(self.count * np.log1p(-levels))
+            return np.asarray(-np.expm1(self.count * np.log1p(-levels)))
 
     def levels(self, alphas: Array) -> Array:
         """Return the inputs' level for each height, rounded down so that ties are counted."""

@@ -97,7 +97,7 @@ class Result(Joined):
             raise ValueError(_TOO_SMALL)
         contour = contour_of_image(problem, problem, roots, accuracy, problem.integer)
         if isinstance(problem.solver, Search) and model.programs is None:
-            # A black box is surveyed now, while its workers and its files are as the user left them.
+            # A black box is surveyed now, while its workers and files are as the user left them.
             contour.accuracy = self._with_budget(contour.accuracy, problem.solver)
         if problem.searched and not np.isfinite(contour.cut(1.0).hull).any():
             try:

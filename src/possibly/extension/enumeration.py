@@ -38,11 +38,11 @@ def members(each: Input, floor: float, most: int) -> tuple[Array, Array] | None:
 
 
 def combinations(space: Space, most: int) -> tuple[Array, Array, float] | None:
-    """Return all points down to some level, the least of the inputs' heights at each, and that level."""
+    """Return all points down to a level, the least of the inputs' heights at each, and the level."""
     if any(each.vector or (each.connected and not isinstance(each, Idle)) for each in space.inputs):
         return None
     for floor in _FLOORS:
-        listed = []
+        listed: list[tuple[Array, Array]] = []
         for each in space.inputs:
             room = most // math.prod(values.size for values, _ in listed)
             if (found := members(each, floor, room)) is None or found[0].size > room:
@@ -98,7 +98,7 @@ def enumerated(model: Model, key: Hashable) -> Contour | None:
         note = f"cuts at levels up to {floor:.3g} are the whole line: {failure}"
         accuracy = replace(accuracy, notes=(*accuracy.notes, note))
     elif floor and program and model.space is model.plain:
-        ends = program.enclose(space.extent(space.hulls(np.zeros(1))))[0][0, :, 0]
+        ends = program.enclose(space.extent(space.hulls(np.zeros(1))))[0][0, :, 0].tolist()
     integer = (
         not failed.any()
         and bool((values % 1 == 0).all())

@@ -131,7 +131,7 @@ def _distinct(roots: Iterable[Root]) -> list[Root]:
 
 @dataclass(frozen=True)
 class Formula:
-    """A flat list of calls. An argument is a position among the roots and results, or a constant."""
+    """Calls in order. An argument is a position among the roots and results, or a constant."""
 
     calls: list[tuple[Callable[..., Any], list[tuple[int | None, Any]], bool]] = field(repr=False)
 
@@ -247,7 +247,7 @@ def _flattened(
     terms: list[Call | Root], roots: list[Root], opened: set[Joined]
 ) -> tuple[Formula, list[str]]:
     place: dict[Hashable, int] = {root.key: index for index, root in enumerate(roots)}
-    names, calls = [root.name for root in roots], []
+    names, calls = [root.name for root in roots], list[Any]()
     for call in (term for term in terms if isinstance(term, Call)):
         args = [arg.call if isinstance(arg, Joined) and arg in opened else arg for arg in call.args]
         spots = [

@@ -59,7 +59,7 @@ def with_gradient(program: Program, *, on_boxes: bool) -> Program:
 
 
 def _log_gradient(graph: Graph, output: int) -> _Totals:
-    """Return ∂ log f/∂ node. Through products it is carried as ∂ log f/∂ log node, which is exact."""
+    """Return ∂ log f/∂ node. Through products it is carried, exactly, as an elasticity."""
     elastic, plain = _Totals(graph, {output: graph.constant(1.0)}), _Totals(graph, {})
     for node in range(output, -1, -1):
         if node in elastic:

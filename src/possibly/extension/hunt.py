@@ -6,6 +6,7 @@ lowest value and task 2·box + 1 the highest. Where the function fails, both cou
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from possibly.numerics.intervals import OUT
 # An endless side is searched to sinh(14) = 600,000 times the size of the other end.
 _FARTHEST = 14.0
 # A climb that ends on a slope of this share of the range has stalled.
-_STEEP, _MOST_CRAWLED = 0.03, 6
+_STEEP, _RESTARTS, _MOST_CRAWLED = 0.03, 4, 6
 _APART, _WITHIN_REACH = 0.1, 0.15
 
 
@@ -27,6 +28,7 @@ class Hunt:
     """Holds each task's `best` signed value, and the `points` of the unit cube that give them.
 
     A task's `rival` is its second-best local extreme, which may be the best at another level.
+    It is `terraced` if the function has no slope there at all.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Hunt:
         self.rival, self.rival_points = self.best.copy(), self.points.copy()
         self.slopes = np.zeros(2 * self.size)
         self.polished = np.zeros(2 * self.size, dtype=bool)
+        self.terraced = np.zeros(2 * self.size, dtype=bool)
         self.failed = np.zeros(self.size, dtype=bool)
         self._typical = np.full(self.size, np.nan)
 
@@ -71,7 +74,9 @@ class Hunt:
     def span(self, task: Indices) -> Array:
         """Return the range found so far in the box of each task."""
         span = self.best[task] + self.best[task ^ 1]
-        return np.where(np.isfinite(span), span, np.abs(np.nan_to_num(self.best[task], posinf=0)))
+        return np.asarray(
+            np.where(np.isfinite(span), span, np.abs(np.nan_to_num(self.best[task], posinf=0)))
+        )
 
     def offer(self, task: Indices, units: Array) -> Array:
         """Evaluate points, keep any that is the best for either end, and return signed values."""
@@ -101,6 +106,7 @@ class Hunt:
         slopes = self._evaluator.gradient(points, sign * signed, self.extent[..., box])
         if (failed := np.isnan(slopes).any(axis=1)).any():
             self._keep(box[failed], units[failed], np.full(failed.sum(), np.nan))
+        self.terraced[task] = ~slopes.any(axis=1)
         stretch = self._sweep[box] * np.cosh(self._start[box] + self._sweep[box] * units)
         stretch = self._scale[box] * np.where(self._endless[box], stretch, 1.0)
         pulled = self._space.pull(parameters, np.nan_to_num(slopes, posinf=1e150, neginf=-1e150))
@@ -123,8 +129,9 @@ class Hunt:
         )
         rivals = earlier, self.rival_points[earlier], self.rival[earlier]
         ends = task, summits.points, summits.values
+        candidates: list[Any] = [*map(np.concatenate, zip(before, rivals, ends, strict=True))]
         self.rival[earlier] = -np.inf
-        self._keep_rivals(*map(np.concatenate, zip(before, rivals, ends, strict=True)))
+        self._keep_rivals(*candidates)
         return summits
 
     def share(self, task: Indices, summits: Summits) -> None:
@@ -141,7 +148,7 @@ class Hunt:
         behind = (self.best[task] - signed) / self.span(task)
         # One that is just as good is a mirror image, and stays so at every level.
         close = (behind > 1e-7) & (behind < _WITHIN_REACH)
-        return close & (np.abs(units - self.points[task]).max(axis=1) > _APART)
+        return np.asarray(close & (np.abs(units - self.points[task]).max(axis=1) > _APART))
 
     def _keep_rivals(self, task: Indices, units: Array, signed: Array) -> None:
         order = np.argsort(signed, kind="stable")
@@ -153,14 +160,41 @@ class Hunt:
     def polish(self, tolerance: float) -> None:
         """Finish the search around each best point that is new."""
         task = np.flatnonzero(~self.polished & np.isfinite(self.best))
-        self.slopes[task] = self.climb(task, self.points[task], self.best[task], tolerance).slopes
+        stalled, starts, values = task, self.points[task], self.best[task]
+        for attempt in range(_RESTARTS):
+            summits = self.climb(stalled, starts, values, tolerance)
+            self.slopes[stalled], span = summits.slopes, self.span(stalled)
+            # A climb that ends on a slope was misled, by its memory or by a bend in a cut.
+            gained = (summits.values > values + 1e-7 * span) | (attempt == 0)
+            stalled = stalled[(summits.slopes > _STEEP * span) & gained & (summits.values < np.inf)]
+            if not stalled.size:
+                break
+            box = stalled // 2
+            starts = self.units(
+                box, self._space.settled(self.parameters(box, self.points[stalled]))
+            )
+            values = self.offer(stalled, starts)
         if not any(each.noise for each in self._space.inputs):
-            stalled = task[
-                (self.slopes[task] > _STEEP * self.span(task)) & (self.best[task] < np.inf)
-            ]
-            for each in stalled.tolist():
+            steep = (self.slopes[task] > _STEEP * self.span(task)) & (self.best[task] < np.inf)
+            for each in task[steep].tolist():
                 self._crawl(each)
+        if not self._space.flat:
+            self._center(task[self.terraced[task] & np.isfinite(self.best[task])])
         self.polished[task] = True
+
+    def _center(self, task: Indices) -> None:
+        """Move to the middle of a terrace, which is the part that narrower cuts still reach."""
+        width = self._space.width
+        noise = np.random.default_rng(0).normal(size=(min(8 * width, 100), width))
+        noise[:, self._space.outward] = 0
+        noise = np.vstack([noise, -noise])
+        for reach in (0.3, 0.15, 0.15, 0.05, 0.05) * bool(task.size):
+            units = np.clip(self.points[task, None] + reach * noise, 0, 1)
+            signed = self.offer(np.repeat(task, len(noise)), units.reshape(-1, width))
+            level = signed.reshape(task.size, -1, 1) >= self.best[task, None, None]
+            middle = ((units * level).sum(axis=1) + self.points[task]) / (level.sum(axis=1) + 1)
+            kept = self.offer(task, middle) >= self.best[task]
+            self.points[task[kept]] = middle[kept]
 
     def _crawl(self, task: int) -> None:
         """Follow a ridge or the edge of a jump, where a gradient misleads, with a simplex."""

@@ -14,6 +14,7 @@ from possibly.extension.problem import Problem, core_error
 from possibly.extension.ranges import Ranges
 from possibly.measure.contour import LineContour
 from possibly.numerics.arrays import EPSILON, Array, Indices, Mask
+from possibly.numerics.intervals import ENTIRE
 
 _EVEN = np.arange(1, 6)[:, None] / 6
 _AROUND = np.array([-0.04, -1e-3, 0.0, 1e-3, 0.04])[:, None]
@@ -28,7 +29,7 @@ class _Cells(NamedTuple):
     at_ends: Array
 
     def take(self, kept: Mask) -> "_Cells":
-        return self._make(field[..., kept] for field in self)
+        return _Cells._make(field[..., kept] for field in self)
 
 
 class Solutions:
@@ -60,10 +61,12 @@ class Solutions:
             found.append(_as_ranges(box[endless], ends[:, endless], ends[:, endless]))
             box, ends = box[~endless], ends[:, ~endless]
         at_ends = np.stack([self._residuals(boxes, box, end, end, found)[0] for end in ends])
-        cells, reach = _Cells(box, ends, at_ends), np.zeros((2, owner.size)) + [[np.inf], [-np.inf]]
+        cells, reach = _Cells(box, ends, at_ends), np.repeat(-ENTIRE, owner.size, axis=1)
         while cells.box.size:
             cells = self._split(boxes, cells, found)
-            cells = cells.take(self._residuals(boxes, cells.box, *cells.ends, found)[1])
+            cells = cells.take(
+                self._residuals(boxes, cells.box, cells.ends[0], cells.ends[1], found)[1]
+            )
             done, solved = self._finished(cells, reach)
             inner = np.where(solved, cells.ends, cells.ends[::-1])
             found.append(_as_ranges(cells.box[done], cells.ends[:, done], inner[:, done]))

@@ -50,6 +50,10 @@ class Input:
         """Return a gradient in the coordinates as one in the parameters."""
         return gradient
 
+    def settled(self, parameters: Array) -> Array:
+        """Return parameters that place the same points, and are a better start for a search."""
+        return parameters
+
     def extent(self, boxes: Array) -> Array:
         """Return boxes of coordinates that hold all the points of boxes of parameters."""
         return boxes
@@ -97,7 +101,7 @@ class Drawn(Input):
 
     def __init__(self, source: Any) -> None:
         self.vector = not is_law(source)
-        self._source = source if self.vector else as_law(source)
+        self._source: Any = source if self.vector else as_law(source)
         if self.vector:
             self.peak = self.sample(2, np.random.default_rng(0))[0]
         else:
@@ -163,7 +167,7 @@ class Line(Input):
             ends = ends + OUT * 2 * EPSILON * (rounded & (ends != 0)) * size
         # A cut that starts only at infinity, as the core of a cumulative contour does, is far off.
         ends = np.maximum(np.minimum(ends * OUT, support * OUT), -FAR) * OUT
-        return ends[None]
+        return np.asarray(ends[None])
 
 
 class Labels(Input):

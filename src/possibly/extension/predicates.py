@@ -63,8 +63,9 @@ def _scattered(space: Space, levels: Array, generator: np.random.Generator) -> A
     distinct, place = np.unique(levels, return_inverse=True)
     boxes = space.hulls(distinct)[..., place]
     low, high = boxes[..., np.isfinite(boxes).all(axis=(0, 1))].transpose(1, 2, 0)
-    points = space.place(low + generator.random(low.shape) * (high - low)) if len(low) else []
-    return np.vstack([space.peak, *points])
+    if not len(low):
+        return space.peak[None]
+    return np.vstack([space.peak, space.place(low + generator.random(low.shape) * (high - low))])
 
 
 class _Margins:
@@ -110,10 +111,12 @@ class _Margins:
 
     def _problem(self, node: int) -> tuple[Problem, LineContour | VectorContour]:
         program, contour, space = Program(self._tape, node), self._contour, self._space
-        if isinstance(contour, VectorContour) and program.columns.size == 1:
-            if coordinate := contour.coordinate(int(program.columns[0])):
-                program = program.substituted(lambda graph, _: graph.input(0))
-                contour, space = coordinate, Space([input_of(coordinate)])
+        alone = program.columns.size == 1
+        if isinstance(contour, VectorContour) and (
+            coordinate := alone and contour.coordinate(int(program.columns[0]))
+        ):
+            program = program.substituted(lambda graph, _: graph.input(0))
+            contour, space = coordinate, Space([input_of(coordinate)])
         return Problem(*traced_solver(program, space, Effort()), Rule()), contour
 
     @staticmethod

@@ -82,7 +82,7 @@ def staircase(image: Image, accuracy: Accuracy, heights: Array, integer: bool) -
 
 
 def measured(accuracy: Accuracy, cuts: Cuts, *, refine: bool) -> Accuracy:
-    """Return the accuracy with what the fixed levels show: the gap, and where the function fails."""
+    """Return the accuracy with what the fixed levels show: the gap, and any failure."""
     surveyed, image, notes = cuts.surveyed(), cuts.image, []
     failing = [alpha for alpha, cut in surveyed.items() if cut.undefined]
     if failing:

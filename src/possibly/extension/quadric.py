@@ -73,7 +73,7 @@ class Quadric(Input):
     def place(self, parameters: Array) -> Array:
         points = [self._nearest(float(target)) for target in parameters[:, 0] - self._value]
         inner = np.reshape(points, (len(parameters), self._a.size))
-        return self.peak + inner @ self._axes.T @ self.contour.factor.T
+        return np.asarray(self.peak + inner @ self._axes.T @ self.contour.factor.T)
 
     def _nearest(self, gain: float) -> Array:
         """Return the shortest z at which the form exceeds its value at the center by `gain`."""

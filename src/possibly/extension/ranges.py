@@ -56,7 +56,7 @@ class Ranges(NamedTuple):
         return cls._make(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True))
 
     def where(self, kept: Mask) -> "Ranges":
-        return self if kept.all() else self._make(field[..., kept] for field in self)
+        return self if kept.all() else Ranges._make(field[..., kept] for field in self)
 
     def owned_by(self, owners: Indices) -> "Ranges":
         """Return the ranges of a selection of boxes, numbered as they were before it."""

@@ -4,6 +4,7 @@ A few levels are explored widely. Every level then tries what its neighbours fou
 there, until no level has anything to gain from another.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import product
 
@@ -93,6 +94,9 @@ class Search:
             found = np.array([lender.best, lender.rival]) > -np.inf
             self._explore(hunt, every, int(hunt.free.any(axis=0).sum() <= _MOST_CORNERED), starts=0)
             self._borrow(hunt, levels, lender, known, found, climbing=True)
+            hunt.polish(self._tolerance)
+            if not self._space.flat:
+                _keep_terraces(hunt, levels, lender, known)
         hunt.polish(self._tolerance)
 
     def _conduct(self, hunt: Hunt, levels: Array) -> None:
@@ -108,11 +112,11 @@ class Search:
         width = int(hunt.free.sum(axis=1).max())
         count = min(32 + 4 * width, 120) * (8 if self._cheap and width < 50 else 1)
         count *= max(1, _EXPLORED_LEVELS // max(1, explored.size))
-        stages = [
+        stages: list[Callable[[], object]] = [
             lambda: hunt.offer(2 * np.arange(hunt.size), self._centers(hunt.size)),
             lambda: self._follow_slopes(hunt, explored),
             lambda: self._exchange(hunt, levels, climbing=False),
-            lambda: self.spent and self._exchange(hunt, levels, climbing=True),
+            lambda: self._exchange(hunt, levels, climbing=True) if self.spent else None,
             lambda: self._explore(
                 hunt,
                 np.setdiff1d(roomy, explored),
@@ -207,7 +211,7 @@ class Search:
             if climbing:
                 hunt.polish(self._tolerance)
             held = np.array([hunt.best, hunt.rival])
-            news = held > passed + [[self.precision], [10 * _ROUGH]] * hunt.span(every)
+            news = held > passed + np.outer([self.precision, 10 * _ROUGH], hunt.span(every))
             if not news.any():
                 return
             passed = np.maximum(passed, held)
@@ -245,6 +249,16 @@ class Search:
             hunt.climb(task[worth], units[worth], signed[worth], _ROUGH)
 
 
+def _keep_terraces(hunt: Hunt, levels: Array, lender: Hunt, known: Array) -> None:
+    """Keep a step as high as at the surveyed level below: just where a cut leaves it is unknown."""
+    box, source = _neighbours(hunt, levels, lender, known)
+    below = known[source] <= levels[box]
+    for side in range(2):
+        task, lent = 2 * box[below] + side, 2 * source[below] + side
+        stepped = hunt.terraced[task] & lender.terraced[lent]
+        np.maximum.at(hunt.best, task[stepped], lender.best[lent[stepped]])
+
+
 def _neighbours(hunt: Hunt, levels: Array, lender: Hunt, known: Array) -> tuple[Indices, Indices]:
     """Pair each box with the most alike at the next known level on either side."""
     ends, others = (np.clip(each.extent, -1e150, 1e150) for each in (hunt, lender))
@@ -256,5 +270,5 @@ def _neighbours(hunt: Hunt, levels: Array, lender: Hunt, known: Array) -> tuple[
             if (rivals := np.flatnonzero(known == near)).size:
                 distance = (np.abs(others[..., rivals] - ends[..., [box]]) / unit).sum(axis=(0, 1))
                 pairs.append((box, rivals[distance.argmin()]))
-    box, source = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-    return box, source
+    table = np.array(pairs, dtype=np.intp).reshape(-1, 2)
+    return table[:, 0], table[:, 1]

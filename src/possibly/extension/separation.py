@@ -16,7 +16,7 @@ _DEEPEST = 150
 
 
 def separate(program: Program, width: int) -> tuple[Program, list[Program]]:
-    """Return a frame that uses each input once, and the parts that fill its columns from `width`."""
+    """Return a frame that uses each input once, and the parts for its columns from `width`."""
     if _used_once(program)[program.outputs[0]]:
         return program, []
     cutter = _Cutter(program, width)

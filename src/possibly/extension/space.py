@@ -76,6 +76,10 @@ class Space:
             return gradient
         return np.hstack([each.pull(parameters[:, own], gradient[:, at]) for each, at, own in self])
 
+    def settled(self, parameters: Array) -> Array:
+        """Return parameters that place the same points, and are a better start for a search."""
+        return np.hstack([each.settled(parameters[:, own]) for each, _, own in self])
+
     def extent(self, boxes: Array) -> Array:
         """Return boxes of coordinates that hold all the points of boxes of parameters."""
         if self.flat:

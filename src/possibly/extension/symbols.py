@@ -204,7 +204,7 @@ class SymbolArray(np.ndarray[Any, np.dtype[np.object_]]):
     """An array of symbols, on which comparisons, minima and the like stay symbolic."""
 
     __array_ufunc__ = _array_ufunc
-    __array_function__ = _array_function
+    __array_function__ = _array_function  # type: ignore[assignment]
 
 
 class Symbol(NDArrayOperatorsMixin):
@@ -224,7 +224,7 @@ class Symbol(NDArrayOperatorsMixin):
     def __float__(self) -> float:
         self.tape.refuse("it needs a plain number, as the math module does")
 
-    __int__ = __index__ = __float__  # type: ignore[assignment]
+    __int__ = __index__ = __float__
     # As for a float, `x += y` makes a new value.
     __iadd__ = NDArrayOperatorsMixin.__add__
     __isub__ = NDArrayOperatorsMixin.__sub__

@@ -78,15 +78,15 @@ def record(
 
 @dataclass(frozen=True)
 class Recorded:
-    """A traced function, replayed on the inputs that it reads. Its own code may since have changed."""
+    """A traced function, replayed on the inputs that it reads, whatever became of its code."""
 
     program: Program
     inputs: Sequence[tuple[Input, slice]]
 
     def __call__(self, *arguments: Any) -> Any:
-        columns: dict[float, Any] = {}
+        columns: dict[int, Any] = {}
         for (each, at), argument in zip(self.inputs, arguments, strict=True):
-            value = each.labels.index(argument) if isinstance(each, Labels) else argument
+            value: Any = each.labels.index(argument) if isinstance(each, Labels) else argument
             columns |= zip(range(at.start, at.stop), value if each.vector else [value], strict=True)
         tape = next((value.tape for value in columns.values() if isinstance(value, Symbol)), None)
         if tape is None:
@@ -95,6 +95,8 @@ class Recorded:
             return self.program.values(point)[0, 0]
         nodes = tape.replay(
             self.program.steps,
-            lambda _, step: tape.symbol(columns[step.number]).node if step.op == "input" else None,
+            lambda _, step: (
+                tape.symbol(columns[int(step.number)]).node if step.op == "input" else None
+            ),
         )
         return Symbol(tape, nodes[self.program.outputs[0]])

@@ -72,7 +72,9 @@ class Ball(Input):
     def _edge(self, parameters: Array) -> Array:
         length = np.linalg.norm(parameters[:, :-2], axis=1, keepdims=True)
         radius = parameters[:, -1:]
-        return np.divide(radius, length, out=np.ones_like(length), where=length > radius)
+        return np.asarray(
+            np.divide(radius, length, out=np.ones_like(length), where=length > radius)
+        )
 
     def place(self, parameters: Array) -> Array:
         inside = parameters[:, :-2] * self._edge(parameters) * parameters[:, -2:-1]
@@ -85,7 +87,9 @@ class Ball(Input):
 
     def extent(self, boxes: Array) -> Array:
         scales = self.contour.scales[:, None, None]
-        return self.peak[:, None, None] + OUT * scales * np.where(scales > 0, boxes[-1, 1], 0.0)
+        return np.asarray(
+            self.peak[:, None, None] + OUT * scales * np.where(scales > 0, boxes[-1, 1], 0.0)
+        )
 
     def fixed(self, boxes: Array) -> Array:
         return np.zeros_like(boxes)
@@ -189,6 +193,12 @@ class Region(Input):
             usable = np.einsum("ij,ij->i", slope, offset[rows]) < 0
             normal[rows[usable]] = slope[usable]
         return np.pad(_pulled(gradient, offset, edge, normal, share), [(0, 0), (0, 2)])
+
+    def settled(self, parameters: Array) -> Array:
+        points, _, levels, leaders = self._unpacked(parameters)
+        peaks, edge = self._retreat(points, levels, leaders)
+        just_outside = peaks + np.minimum(1, 1.001 * edge) * (points - peaks)
+        return np.hstack([just_outside, parameters[:, -3:]])
 
     def _slack_slope(self, points: Array, level: float) -> Array:
         steps = np.diag(1e-6 * self._unit)

@@ -16,7 +16,7 @@ _FIRST_STEP = 0.2
 
 
 class Summits(NamedTuple):
-    """Where searches ended, their values, and the largest slope along which one could still move."""
+    """Where searches ended, their values, and the slope along which each could still move."""
 
     points: Array
     values: Array
@@ -48,7 +48,9 @@ def _direction(gradient: Array, moves: Array, changes: Array, reach: Array) -> A
         ::-1
     ]:
         step += (weight - inverse * _dot(change, step))[:, None] * move
-    return np.nan_to_num(step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / 1e3))
+    return np.asarray(
+        np.nan_to_num(step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / 1e3))
+    )
 
 
 def climb(
@@ -77,8 +79,8 @@ def climb(
             )
             changes[0, moved] = (gradient[moved] - fresh) * (turn > 0)
             gradient[moved], free = fresh, _free(points[moved], fresh)
-            past = (each[: min(turn, _MEMORY), moved] * free for each in (moves, changes))
-            direction[moved] = _direction(fresh * free, *past, reach[moved]) * free
+            steps, falls = (each[: min(turn, _MEMORY), moved] * free for each in (moves, changes))
+            direction[moved] = _direction(fresh * free, steps, falls, reach[moved]) * free
             length[moved] = 1.0
         whole = length[going, None] * direction[going]
         trial = np.clip(points[going] + whole, 0, 1)

@@ -38,7 +38,7 @@ def outward(rule: Rule, ulps: int, *operands: Array) -> Array:
             signs = np.where(ends == 0, rule(*map(np.sign, operands)), ends)
             ends = np.where(np.abs(ends) < _TINY, (signs * OUT > 0) * OUT * _TINY, ends)
             ends = np.maximum(ends * OUT, -_HUGE) * OUT
-            return ends + np.abs(ends) * _WIDEN[ulps] if ulps else ends
+            return np.asarray(ends + np.abs(ends) * _WIDEN[ulps] if ulps else ends)
 
 
 def _pair(low: Array, high: Array) -> Array:

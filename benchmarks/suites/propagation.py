@@ -1,0 +1,230 @@
+"""Propagation: certified and searched cuts, many inputs, vectors, known laws and workers."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+from FuzzyMath import FuzzyNumberFactory
+from scipy import optimize, stats
+from scipy.stats import qmc
+
+import possibly as ps
+from benchmarks.case import Case
+from possibly.api.possibility import contour_of
+
+LEVELS = np.linspace(0, 1, 21)
+STANDARD = json.loads((Path(__file__).parents[2] / "tests/data/propagation.json").read_text())
+# Functions with no published cuts. The recipe's own values, which are attained, check ours.
+OTHERS = {
+    "Friedman": (
+        "10*sin(pi*a*b) + 20*(c - 0.5)**2 + 10*d + 5*e",
+        dict.fromkeys("abcde", (0, 0.4, 1)),
+    ),
+    "Branin": (
+        "(y - 5.1/(4*pi**2)*x**2 + 5/pi*x - 6)**2 + 10*(1 - 1/(8*pi))*cos(x) + 10",
+        {"x": (-5, 2, 10), "y": (0, 7, 15)},
+    ),
+    "oscillator": (
+        "1/sqrt((k - w*w)**2 + (2*z*w)**2)",
+        {"w": (0.2, 0.7, 2), "z": (0.02, 0.05, 0.1), "k": (0.8, 1, 1.3)},
+    ),
+    "piston": (
+        "2*pi*sqrt(M/(k + P*V*Ta/T0*(2*k)**2/(sqrt((P*S + 19.62*M - k*V/S)**2 + 4*k*P*V*Ta/T0)"
+        " - (P*S + 19.62*M - k*V/S))**2))",
+        {"M": (30, 45, 60), "S": (0.005, 0.0125, 0.02), "V": (0.002, 0.006, 0.01)}
+        | {"k": (1e3, 3e3, 5e3), "P": (9e4, 1e5, 1.1e5), "Ta": (290, 293, 296)}
+        | {"T0": (340, 350, 360)},
+    ),
+}
+
+
+def compiled(formula, inputs, library):
+    return eval(f"lambda {', '.join(inputs)}: {formula}", vars(library).copy())
+
+
+def cuts(function, corners):
+    inputs = [ps.triangular(*each) for each in corners]
+    p = ps.extend(function, *inputs, dependence="noninteractive")
+    return np.array([p.cut(alpha).hull for alpha in LEVELS])
+
+
+def by_level(ends_of_box, corners):
+    low, peak, high = np.transpose(corners)
+    boxes = ((low + alpha * (peak - low), high - alpha * (high - peak)) for alpha in LEVELS[:-1])
+    return np.array([ends_of_box(*box) for box in boxes])
+
+
+def recipe(function, corners):
+    """Corners, 256 Sobol points and three L-BFGS-B starts for each bound."""
+    size = len(corners)
+    unit = np.vstack(
+        [np.indices([2] * size).reshape(size, -1).T, qmc.Sobol(size, rng=0).random(256)]
+    )
+
+    def ends(low, high):
+        values = function(*(low + unit * (high - low)).T)
+        return [
+            sign
+            * min(
+                optimize.minimize(
+                    lambda u, sign=sign: sign * function(*(low + u * (high - low))),
+                    start,
+                    method="L-BFGS-B",
+                    bounds=[(0, 1)] * size,
+                ).fun
+                for start in unit[np.argsort(sign * values)[:3]]
+            )
+            for sign in (1, -1)
+        ]
+
+    return by_level(ends, corners)
+
+
+def evolution(function, corners):
+    def ends(low, high):
+        bounds = np.column_stack([low, high])
+        return [
+            sign
+            * optimize.differential_evolution(lambda x, s=sign: s * function(*x), bounds, rng=0).fun
+            for sign in (1, -1)
+        ]
+
+    return by_level(ends, corners)
+
+
+def distance_from(reference):
+    width = np.diff(reference[:20])
+    return lambda ends: float((np.abs(ends[:20] - reference[:20]) / width).max())
+
+
+def standard(name, formula, inputs, reference=None):
+    function, corners = compiled(formula, inputs, np), list(inputs.values())
+    scalar, calls = compiled(formula, inputs, math), []
+    error = distance_from(recipe(function, corners) if reference is None else reference)
+    peer_error = None if reference is None else error
+
+    def black_box(*x):
+        calls.append(None)
+        return scalar(*map(float, x))
+
+    def searched():
+        calls.clear()
+        return cuts(black_box, corners)
+
+    for peer, title, target in [
+        (recipe, "corners, Sobol and L-BFGS-B", 2),
+        (evolution, "differential evolution", 10),
+    ]:
+        if peer is recipe or reference is not None:
+            yield Case(
+                f"Certified cuts of {name}, 21 levels",
+                lambda: cuts(function, corners),
+                f"{title} (not proven)",
+                lambda peer=peer: peer(function, corners),
+                error=error,
+                peer_error=peer_error,
+                target=target,
+            )
+    yield Case(
+        f"Black-box cuts of {name}, 21 levels",
+        searched,
+        error=error,
+        note=lambda _: f"{len(calls):,} calls",
+    )
+
+
+def product():
+    alphas = np.linspace(0, 1, 101)
+
+    def ours():
+        p = (ps.triangular(1, 4, 7) * ps.triangular(3, 6, 9)).assuming("noninteractive")
+        return contour_of(p, "p").hulls(alphas)
+
+    return Case(
+        "Product of two triangles, 101 levels",
+        ours,
+        "FuzzyMath",
+        lambda: (
+            FuzzyNumberFactory.triangular(1, 4, 7, 101)
+            * FuzzyNumberFactory.triangular(3, 6, 9, 101)
+        ),
+        error=lambda ends: np.abs(ends[0] - (1 + 3 * alphas) * (3 + 3 * alphas)).max(),
+        target=2,
+    )
+
+
+def many_inputs(size):
+    corners = [(1, 2, 3 + index / size) for index in range(size)]
+
+    def chain(*x):
+        return sum(a * b for a, b in zip(x, x[1:] + x[:1], strict=True)) / (1 + 1 / sum(x))
+
+    for title, function in [("Sum", lambda *x: sum(x)), ("Monotone function", chain)]:
+        exact = by_level(lambda low, high, f=function: [f(*low), f(*high)], corners)
+        yield Case(
+            f"{title} of {size:,} inputs, 21 levels",
+            lambda function=function: cuts(function, corners),
+            error=distance_from(exact),
+        )
+
+
+def stein(size):
+    phi = np.linspace(0.1, 3, 200) * 4 * size
+    exact = stats.chi2.sf((math.sqrt(4 * size) - np.sqrt(phi)) ** 2, size)
+    return Case(
+        f"Stein's marginal in {size:,} dimensions, 200 points",
+        lambda: (
+            ps.gaussian(np.full(size, 2.0), np.eye(size)).marginal(lambda t: t @ t).contour(phi)
+        ),
+        error=lambda heights: np.abs(heights - exact).max(),
+    )
+
+
+def contour_values(size):
+    y = np.random.default_rng(0).uniform(0, 0.24, size)
+    return Case(
+        f"Contour of x(1 − x) at {size:,} points",
+        lambda: ps.extend(lambda x: x * (1 - x), ps.triangular(0, 0.5, 1)).contour(y),
+        error=lambda heights: np.abs(heights - (1 - np.sqrt(1 - 4 * y))).max(),
+    )
+
+
+def slow_model(x, y, z):
+    busy = sum(math.sin(step) for step in range(300_000))
+    return math.sin(x * y) + z * x + 0 * busy
+
+
+def cases():
+    for name, case in STANDARD.items():
+        reference = np.array(case["alpha_low_high"])[:, 1:]
+        yield from standard(name, case["formula"], case["triangular_inputs"], reference)
+    for name, (formula, inputs) in OTHERS.items():
+        yield from standard(name, formula, inputs)
+    yield product()
+    for size in (10, 100, 1000):
+        yield from many_inputs(size)
+    yield from map(stein, (10, 100, 1000))
+    yield from map(contour_values, (1, 10**5, 10**6))
+    laws, limit = [stats.norm()] * 8, math.sqrt(8) * stats.norm.isf(1e-4)
+    options = {"dependence": "independent", "order": "survival", "rng": 1}
+    yield Case(
+        "Failure probability of 1e-4, 8 known laws",
+        lambda: ps.extend(lambda *x: sum(x), *laws, **options).possibility(ps.above(limit)),
+        error=lambda bound: abs(bound - 1e-4),
+    )
+    angle = ps.triangular(0.2, 0.5, 0.8)
+    yield Case(
+        "Four branches of sin y = x, 95% region",
+        lambda: ps.extend_implicit(lambda x, y: np.sin(y) - x, angle, bounds=(0, 10)).region(),
+        error=lambda region: abs(region.hull[0] - math.asin(0.215)),
+    )
+    inputs = [ps.triangular(0, 1, 2) for _ in range(3)]
+    yield Case(
+        "Slow black box on two workers",
+        lambda: ps.extend(slow_model, *inputs, workers=2),
+        "one worker",
+        lambda: ps.extend(slow_model, *inputs),
+        target=1.6,
+        wall=True,
+    )
