@@ -12,7 +12,7 @@ from possibly import models
 
 PAGE = Path(__file__).with_name("coverage.md")
 HEADER = "| Model and design | Quantity | Replications | 95% | 80% | Chi-square 95% | Wald 95% |"
-FORMULA, SIMULATED, SLOW = 2000, 600, 200
+MANY, SOME, FEW = 2000, 600, 200
 
 
 class Case(NamedTuple):
@@ -31,10 +31,10 @@ def some(n):
 
 def samples():
     normal, gamma = models.Normal(), models.Gamma()
-    yield Case("Normal, n = 2", normal, some(2), "mean", {}, FORMULA)
-    yield Case("Normal, n = 5", normal, some(5), "sd", {}, FORMULA)
-    yield Case("Gamma, n = 10, shape 2", gamma, some(10), "shape", {"shape": 2}, SIMULATED)
-    yield Case("Gamma, n = 5, shape 0.5", gamma, some(5), "mean", {"shape": 0.5}, SIMULATED)
+    yield Case("Normal, n = 2", normal, some(2), "mean", {}, MANY)
+    yield Case("Normal, n = 5", normal, some(5), "sd", {}, MANY)
+    yield Case("Gamma, n = 10, shape 2", gamma, some(10), "shape", {"shape": 2}, SOME)
+    yield Case("Gamma, n = 5, shape 0.5", gamma, some(5), "mean", {"shape": 0.5}, SOME)
     pair, spreads = (some(3), some(8)), {"sd_x": 4, "sd_y": 1}
     yield Case(
         "TwoMeans, n = 3 and 8, sd ratio 4",
@@ -42,7 +42,7 @@ def samples():
         pair,
         "difference",
         spreads,
-        SIMULATED,
+        MANY,
     )
     pairs, near = (some(5), np.sin(some(5))), {"mean_x": 0.1, "sd_x": 1, "correlation": 0.9}
     for quantity in ("correlation", "mean_ratio"):
@@ -52,23 +52,19 @@ def samples():
             pairs,
             quantity,
             near,
-            FORMULA,
+            MANY,
         )
     bounded = models.NormalMean(bounds=(0, None))
-    yield Case("NormalMean ≥ 0, mean 0.1", bounded, 1.0, "mean", {"mean": 0.1}, FORMULA)
+    yield Case("NormalMean ≥ 0, mean 0.1", bounded, 1.0, "mean", {"mean": 0.1}, MANY)
     yield Case(
-        "NormalMean, 10 means of 1", models.NormalMean(), np.ones(10), "squared_norm", {}, FORMULA
+        "NormalMean, 10 means of 1", models.NormalMean(), np.ones(10), "squared_norm", {}, MANY
     )
 
 
 def counts():
-    yield Case("Binomial, 15 trials, p = 0.115", models.Binomial(15), 1, "p", {"p": 0.115}, FORMULA)
-    yield Case(
-        "Poisson, background 3, rate 0.5", models.Poisson(3), 1, "rate", {"rate": 0.5}, FORMULA
-    )
-    yield Case(
-        "Multinomial, 10 trials, p2 = 0.1", models.Multinomial(), [6, 3, 1], "p2", {}, FORMULA
-    )
+    yield Case("Binomial, 15 trials, p = 0.115", models.Binomial(15), 1, "p", {"p": 0.115}, MANY)
+    yield Case("Poisson, background 3, rate 0.5", models.Poisson(3), 1, "rate", {"rate": 0.5}, MANY)
+    yield Case("Multinomial, 10 trials, p2 = 0.1", models.Multinomial(), [6, 3, 1], "p2", {}, MANY)
     for quantity in ("odds_ratio", "risk_difference"):
         yield Case(
             "TwoByTwo, 5 and 7 trials, p = 0.5 and 0.1",
@@ -76,33 +72,31 @@ def counts():
             [[2, 3], [1, 6]],
             quantity,
             {"p1": 0.5, "p2": 0.1},
-            FORMULA,
+            MANY,
         )
 
 
 def lifetimes():
     cut = stats.CensoredData(uncensored=[0.3, 0.5, 0.8, 1.1, 1.3, 1.7], right=[0.6, 1.0, 1.5, 2.0])
-    yield Case("Exponential, n = 2", models.Exponential(), some(2), "rate", {}, FORMULA)
-    yield Case("Exponential, n = 10, 4 censored", models.Exponential(), cut, "rate", {}, SIMULATED)
+    yield Case("Exponential, n = 2", models.Exponential(), some(2), "rate", {}, MANY)
+    yield Case("Exponential, n = 10, 4 censored", models.Exponential(), cut, "rate", {}, SOME)
     yield Case(
-        "LogNormal, n = 6, sigma 1.5", models.LogNormal(), some(6), "mean", {"sigma": 1.5}, SLOW
+        "LogNormal, n = 6, sigma 1.5", models.LogNormal(), some(6), "mean", {"sigma": 1.5}, FEW
     )
-    yield Case("LogNormal, n = 10, 4 censored", models.LogNormal(), cut, "sigma", {}, SLOW)
-    yield Case("Weibull, n = 4", models.Weibull(), some(4), "shape", {}, SIMULATED)
-    yield Case("Weibull, n = 10, 4 censored", models.Weibull(), cut, "shape", {}, SLOW)
+    yield Case("LogNormal, n = 10, 4 censored", models.LogNormal(), cut, "sigma", {}, FEW)
+    yield Case("Weibull, n = 4", models.Weibull(), some(4), "shape", {}, SOME)
+    yield Case("Weibull, n = 10, 4 censored", models.Weibull(), cut, "shape", {}, FEW)
 
 
 def regressions():
     x, z = np.arange(12.0) - 5.5, np.random.default_rng(0).normal(size=12)
     frame = {"x": x, "z": z, "y": some(12), "k": np.arange(12) % 2}
-    yield Case("Linear, n = 12", models.GLM("y ~ x + z"), frame, "x", {}, FORMULA)
+    yield Case("Linear, n = 12", models.GLM("y ~ x + z"), frame, "x", {}, MANY)
     slopes = {"Intercept": 0, "x": 0.5}
     logistic = models.GLM("k ~ x", "binomial")
-    yield Case("Logistic, n = 12, often separated", logistic, frame, "x", slopes, FORMULA // 4)
+    yield Case("Logistic, n = 12, often separated", logistic, frame, "x", slopes, MANY // 4)
     two = models.GLM("k ~ x + z", "binomial")
-    yield Case(
-        "Logistic, n = 12, a continuous nuisance", two, frame, "x", slopes | {"z": 0.5}, SLOW
-    )
+    yield Case("Logistic, n = 12, a continuous nuisance", two, frame, "x", slopes | {"z": 0.5}, FEW)
     rare = {"Intercept": -0.5, "z": 0.7}
     yield Case(
         "Poisson regression, n = 12, means near 0.6",
@@ -110,7 +104,7 @@ def regressions():
         frame,
         "z",
         rare,
-        SLOW,
+        FEW,
     )
     yield Case(
         "Gamma regression, n = 12, shape 1",
@@ -118,13 +112,13 @@ def regressions():
         frame,
         "x",
         {"shape": 1},
-        SLOW,
+        FEW,
     )
 
 
 def written():
     gumbel = models.from_scipy(stats.gumbel_r)
-    yield Case("from_scipy(gumbel_r), n = 5", gumbel, some(5), "scale", {}, SLOW)
+    yield Case("from_scipy(gumbel_r), n = 5", gumbel, some(5), "scale", {}, FEW)
     dose = np.geomspace(0.25, 32, 8)
 
     def curve(top, ed50):
@@ -137,7 +131,7 @@ def written():
     )
     truth = {"top": 10, "ed50": 3}
     yield Case(
-        "Custom dose-response curve, n = 8", emax, curve(10, 3) + np.sin(dose), "ed50", truth, SLOW
+        "Custom dose-response curve, n = 8", emax, curve(10, 3) + np.sin(dose), "ed50", truth, FEW
     )
 
 

@@ -29,7 +29,7 @@ def off_by(*reference):
 
 
 def refits(name, fit, simulate, timed, total=REFITS):
-    """Return the fields of a baseline that fits `total` simulated data sets, of which it times few."""
+    """Return a baseline that fits `total` simulated data sets, of which it times a few."""
     samples = [simulate(np.random.default_rng(seed)) for seed in range(timed)]
 
     def peer():
@@ -129,9 +129,10 @@ def regression_cases():
             if family == "binomial"
             else rng.poisson(np.exp(eta))
         )
+        title = "Logistic" if family == "binomial" else "Poisson"
         model = models.GLM(f"y ~ {' + '.join(frame)}", family)
         yield Case(
-            f"{'Logistic' if family == 'binomial' else 'Poisson'} n = {n:,}, p = {p}, one 95% interval",
+            f"{title} n = {n:,}, p = {p}, one 95% interval",
             interval(model, frame.assign(y=y), "x0"),
             **glm_refits(family, sm.add_constant(frame.to_numpy()), y, timed),
             target=2 if (n, p) == (200, 5) else None,

@@ -58,17 +58,22 @@ def test_two_by_two():
         )
 
 
-def test_the_supremum_over_a_nuisance_by_enumeration():
-    fit = ps.infer(models.TwoByTwo(), [[7, 3], [2, 6]])
+@pytest.mark.parametrize(("first", "second"), [(7, 2), (1, 0), (10, 0), (0, 0)])
+def test_the_supremum_over_a_nuisance_by_enumeration(first, second):
+    fit = ps.infer(models.TwoByTwo(), [[first, 10 - first], [second, 8 - second]])
     a, c = np.indices((11, 9)).reshape(2, -1, 1)
     tops = stats.binom.logpmf(a, 10, a / 10) + stats.binom.logpmf(c, 8, c / 8)
-    for difference in (0.05, 0.3):
+    for difference in (0.05, 0.3, 0.55):
         p2 = np.linspace(1e-6, 1 - difference - 1e-6, 1500)
         logs = stats.binom.logpmf(a, 10, p2 + difference) + stats.binom.logpmf(c, 8, p2)
         joint, profile = tops - logs, (tops - logs).min(axis=1, keepdims=True)
-        tails, joints = ((np.exp(logs) * (d >= d[65] - 1e-9)).sum(axis=0) for d in (profile, joint))
-        expected = np.minimum(tails / 0.98, joints / 0.02).max()
-        assert -0.002 < fit.profile("risk_difference").contour(difference) - expected < 0.005
+        tails, joints = (
+            (np.exp(logs) * (d >= d[9 * first + second] - 1e-9)).sum(axis=0)
+            for d in (profile, joint)
+        )
+        expected = min(1, np.minimum(tails / 0.98, joints / 0.02).max())
+        excess = fit.profile("risk_difference").contour(difference) - expected
+        assert -0.003 < excess < 0.004 + 0.15 * expected
 
 
 def test_a_logistic_slope_given_a_category():

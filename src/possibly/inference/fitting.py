@@ -15,7 +15,6 @@ from possibly.numerics.surface import LevelSet
 _STARTS = 12
 _ROUNDS = 5
 _NEGLIGIBLE = 40.0
-_ABSURD = 1e18
 
 UNBOUNDED = (
     "The likelihood is unbounded: it grows without limit as the model closes in on the data, so "
@@ -42,7 +41,7 @@ class Fit:
             self.best = self._search() if known is None else known[0]
         self._by_formula = known is not None
         self.top = float(self._log_likelihood(self.best[None])[0])
-        if not -np.inf < self.top < _ABSURD:
+        if not np.isfinite(self.top):
             raise ValueError(UNBOUNDED)
 
     def _log_likelihood(self, z: Array) -> Array:
@@ -80,14 +79,24 @@ class Fit:
                 break
         else:
             raise ValueError(UNBOUNDED)
-        # A spike that only the spacing of floats has cut off is no maximum.
-        hair = np.diag(64 * np.spacing(np.abs(starts[0])))
-        if not self.experiment.concave:
-            beside = np.maximum(*(self._log_likelihood(starts + step) for step in (hair, -hair)))
-            curved = [not link.plain for link in self.experiment.chart.links]
-            if (top - beside > 0.3).any() or (np.abs(starts[0, curved]) > EDGE / 2).any():
-                raise ValueError(UNBOUNDED)
+        if not self.experiment.concave and self._is_spurious(starts[0], top):
+            raise ValueError(UNBOUNDED)
         return np.asarray(starts[0])
+
+    def _is_spurious(self, z: Array, top: float) -> bool:
+        """Whether only the spacing of floats has ended a climb, on a spike or on a slope."""
+
+        def beside(steps: Array) -> Array:
+            sides = (self._rough.box.clip(z + sign * np.diag(steps)) for sign in (1, -1))
+            return np.asarray(np.maximum(*map(self._log_likelihood, sides)))
+
+        curved = [not link.plain for link in self.experiment.chart.links]
+        spike = top - beside(64 * np.spacing(np.abs(z))) > 0.3
+        return bool(
+            spike.any()
+            or (beside(1e-3 * z) > top + 1).any()
+            or (np.abs(z[curved]) > EDGE / 2).any()
+        )
 
     def _solver_at(self, z: Array) -> Solver:
         """Return a solver whose scales are the steps that lower the log likelihood by about ½."""

@@ -119,23 +119,27 @@ class Simulated:
         tail = ChiSquare(1, max(1.0, _inflation(pilots[0]))).height(np.sqrt([observed]))[0]
         joint = ChiSquare(z.size, max(1.0, np.minimum(pilots[0].joint, 50).mean() / z.size))
         rim = joint.radius(EPSILON * max(tail, 1 / self.draws))
-        steps = directions(fit, z, drift, fit.gradient(target.quantity, z))
+        hub = self.path.hub(target.level, z)
+        steps = directions(fit, hub, drift, fit.gradient(target.quantity, hub))
         if rim**2 <= observed or not len(steps):
             return z[None]
 
         halfway = np.sqrt(observed + (rim**2 - observed) / 4)
         roots = np.array([rim] if len(steps) > 1 else [halfway, rim])
         steps = steps[:_MOST_DIRECTIONS]
-        points = np.vstack([z, rays(fit, z, _fan(steps, 6), roots, target)])
+        points = np.vstack([z, rays(fit, hub, _fan(steps, 6), roots, target)])
         pilots += [self.simulator.pilot(point, size, target) for point in points[1:]]
         if len(steps) > 1:
             # Each spoke pulls by how much it inflates the deviance; their sum is the steepest way.
             pulls = np.array([_inflation(pilot) for pilot in pilots[1:]])
             pulls -= pulls.mean()
             steepest = pulls @ _fan(steps, 6) / max(float(np.linalg.norm(pulls)), 1e-12)
-            more = rays(fit, z, steepest[None], np.array([halfway, rim]), target)
+            more = rays(fit, hub, steepest[None], np.array([halfway, rim]), target)
             points = np.vstack([points, more])
             pilots += [self.simulator.pilot(point, size, target) for point in more]
+        if hub is not z:
+            points = np.vstack([points, hub])
+            pilots.append(self.simulator.pilot(hub, size, target))
 
         chosen = {int(np.argmax([_inflation(pilot) for pilot in pilots]))}
         if any(pilot.gap > _REGULAR for pilot in pilots):
@@ -169,11 +173,12 @@ class Enumerated:
         counted = deviances >= least
         points = z[None]
         if self.drift is not None:
-            steps = directions(fit, z, self.drift, fit.gradient(target.quantity, z))
+            hub = self.path.hub(level, z)
+            steps = directions(fit, hub, self.drift, fit.gradient(target.quantity, hub))
             radii = np.linspace(0, 5.5, 41 if len(steps) == 1 else 12)[1:]
             if len(steps):
-                fan = rays(fit, z, _fan(steps, 12), np.sqrt(observed + radii**2), target)
-                points = np.vstack([z, fan])
+                fan = rays(fit, hub, _fan(steps, 12), np.sqrt(observed + radii**2), target)
+                points = np.vstack([z, hub, fan])
         tails = space.probability(points, counted)
         if self.drift is not None:
             tails = np.minimum(tails, space.joint(points) * (1 - EPSILON) / EPSILON)

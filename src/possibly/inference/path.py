@@ -153,6 +153,19 @@ class Path:
         points, roots = self.solve(levels, self._starts(levels))
         return points[0], float(roots[0] ** 2)
 
+    def hub(self, level: float, estimate: Array) -> Array:
+        """Return where to search the nuisance from: the estimate, unless that has run off."""
+        fit, levels = self.fit, np.array([level])
+        start = fit.anchor + (level - self.centre) * self._heading
+        surface, never = self.quantity.surface(levels), np.full(1, np.inf)
+        early = fit.solver.climb(fit.observed, start[None], surface, 0.05, never).points[0]
+        far = np.linalg.norm(np.linalg.solve(fit.spread, early - estimate)) > 2
+        return (
+            early
+            if far and np.subtract(*fit.deviance(np.array([early, estimate]))) < 1
+            else estimate
+        )
+
     def _steep(self, index: int) -> bool:
         """Whether the function soars here, as a logarithm does near 0, and so has not ended."""
         pull = self.fit.gradient(self.quantity, self.points[index]) @ self.fit.spread

@@ -29,7 +29,7 @@ from possibly.numerics.arrays import Array
 
 _UNCHECKED = "chi-square law, as asked for; it can cover too little in small samples"
 # An enumerated contour is followed as closely as a simulation of this many times the draws.
-_ENUMERATED_GAIN = 16
+_ENUMERATED_GAIN = 4
 
 
 class Analysis:

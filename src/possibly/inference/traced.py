@@ -26,8 +26,8 @@ _MILESTONES = (2.0, 2.8, 4.0, 6.0, 9.0)
 # A branch that ends below this root may end at a height that matters, so its end comes first.
 _LOW_CREST = 5.0
 _DEEPEST = 13
-_NARROWEST = 0.004
-_NARROWEST_SMOOTH = 0.05
+_LOW, _LOOK_AHEAD = 0.004, 0.1
+_NARROWEST, _NARROW, _WIDEST_LUMPY = 0.007, 0.065, 0.13
 _UNSTATED = Accuracy(Guarantee.CONFIDENCE, Method.INTERPOLATED, "")
 
 
@@ -55,6 +55,10 @@ class _Cell:
     def _post(self, level: float) -> _Post:
         post = self.tracer.post(level)
         least = self.far.node.tail if self.far else 0.0
+        if post.node.atom > self.tracer.tolerance(post.node.tail) and post.node.tail > _LOW:
+            # Between jumps the contour can rise outward, and this node caps all beyond it.
+            ahead = self._level(min(post.root + _LOOK_AHEAD, self.far.root if self.far else REACH))
+            least = max(least, self.tracer.post(ahead).node.tail)
         tail = min(max(post.node.tail, least), self.near.node.tail)
         return post._replace(node=post.node._replace(tail=tail))
 
@@ -101,14 +105,18 @@ class _Cell:
         )
 
     def _trusted(self, far: _Post) -> bool:
-        return not self._lumpy(far) and (self.smooth or self._proportional(self.near, far))
+        """Whether a line may join the ends. Among jumps, only a narrow cell's check can say so."""
+        if self._lumpy(far):
+            return self.smooth and far.root - self.near.root <= _WIDEST_LUMPY
+        return self.smooth or self._proportional(self.near, far)
 
     def _settled(self, far: _Post) -> bool:
-        narrowest = _NARROWEST if self._lumpy(far) else _NARROWEST_SMOOTH
+        # Jumps are located closely only at the heights where regions usually end.
+        closely = self._lumpy(far) and _LOW < self.near.node.tail < 0.25
         drop = self.near.node.tail - far.node.tail
         return (
             drop <= self.tracer.tolerance(far.node.tail)
-            or far.root - self.near.root <= narrowest
+            or far.root - self.near.root <= (_NARROWEST if closely else _NARROW)
             or self._trusted(far)
         )
 
@@ -129,7 +137,7 @@ class _Cell:
                 outer.tails(roots[~nearer]),
             )
             return result
-        if self.far is None or self._lumpy(self.far):
+        if self.far is None or (self._lumpy(self.far) and not self._trusted(self.far)):
             # A jump may lie anywhere in the cell, so all of it takes the higher end.
             beyond = self.far.node.tail if self.far else self.near.node.tail
             return np.where(roots < (self.far or self.near).root, self.near.node.tail, beyond)

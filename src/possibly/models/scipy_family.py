@@ -104,7 +104,7 @@ class _Family(Model):
 
     def bind(self, data: Any) -> Experiment:
         values = checks.sample(data, least=len(self.bounds))
-        if "scale" in self.bounds and "loc" in self.bounds:
+        if len(self.bounds) > 1 and not self.discrete:
             checks.varying(values)
         self._check_support(values)
         self._check_edge()

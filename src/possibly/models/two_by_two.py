@@ -16,13 +16,7 @@ from possibly.models.counts import binomial_contour, binomial_top
 from possibly.models.multinomial import log_counts
 from possibly.numerics.arrays import Array, real_array
 
-_DIFFERENCE = Quantity(
-    "risk_difference",
-    lambda z: special.expit(z) @ [1.0, -1.0],
-    Link(low=-1.0, high=1.0),
-    unimodal=True,
-)
-_RATIO = Quantity("risk_ratio", lambda z: special.log_expit(z) @ [1.0, -1.0], LOG, unimodal=True)
+_HALVINGS = 48
 
 
 @dataclass(frozen=True)
@@ -47,6 +41,14 @@ class TwoByTwo(Model):
         return _Table(table.copy())
 
 
+def _difference(z: Array) -> Array:
+    return np.asarray(special.expit(z) @ [1.0, -1.0])
+
+
+def _log_ratio(z: Array) -> Array:
+    return np.asarray(special.log_expit(z) @ [1.0, -1.0])
+
+
 class _Table(Experiment):
     """z is the two log odds, and a data set is (a, c)."""
 
@@ -69,10 +71,31 @@ class _Table(Experiment):
         return np.array([special.logit((self.observed + 0.2) / (self.sizes + 0.4))])
 
     def derived(self) -> list[Quantity]:
-        return [Quantity.linear("odds_ratio", [1, -1], LOG), _DIFFERENCE, _RATIO]
+        return [
+            Quantity.linear("odds_ratio", [1, -1], LOG),
+            Quantity("risk_difference", _difference, Link(low=-1.0, high=1.0), unimodal=True),
+            Quantity("risk_ratio", _log_ratio, LOG, unimodal=True),
+        ]
 
     def maximum(self, data: Array) -> Array:
         return log_counts(data) - log_counts(self.sizes - data)
+
+    def maximum_given(self, quantity: Quantity, levels: Array, data: Array) -> Array | None:
+        # Both risks confine the chances to a segment, along which the likelihood is concave.
+        signed = np.outer(levels, [1, -1])
+        if quantity.level is _difference:
+            start, span = np.maximum(signed, 0), 1 - np.abs(signed)
+        elif quantity.level is _log_ratio:
+            start, span = np.zeros_like(signed), np.exp(np.minimum(signed, 0))
+        else:
+            return None
+        share = np.full((levels.size, 1), 0.5)
+        for halving in range(2, _HALVINGS):
+            p = start + share * span
+            slope = (span * (data / p - (self.sizes - data) / (1 - p))).sum(axis=1, keepdims=True)
+            share += np.where(slope > 0, 1, -1) * 0.5**halving
+        p = start + share * span
+        return log_counts(p) - log_counts(1 - p)
 
     def outcomes(self) -> Outcomes | None:
         if np.prod(self.sizes + 1) > MAX_OUTCOMES:
