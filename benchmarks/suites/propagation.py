@@ -191,7 +191,7 @@ def contour_values(size):
 
 
 def slow_model(x, y, z):
-    busy = sum(math.sin(step) for step in range(300_000))
+    busy = sum(math.sin(step) for step in range(150_000))
     return math.sin(x * y) + z * x + 0 * busy
 
 

@@ -38,7 +38,7 @@ def members(each: Input, floor: float, most: int) -> tuple[Array, Array] | None:
 
 
 def combinations(space: Space, most: int) -> tuple[Array, Array, float] | None:
-    """Return all points down to a level, the least of the inputs' heights at each, and the level."""
+    """Return all points down to a level, the least input height at each, and that level."""
     if any(each.vector or (each.connected and not isinstance(each, Idle)) for each in space.inputs):
         return None
     for floor in _FLOORS:

@@ -248,8 +248,12 @@ class Hunt:
             steps = np.multiply.outer(STEP * np.array([10, 100, 1000]), [axes, -axes])
             units = np.clip(self.points[task] + steps, 0, 1).reshape(-1, self._space.width)
             points = self._space.place(self.parameters(np.full(len(units), task // 2), units))
+            reach = np.diff(self.extent[..., task // 2], axis=1)[:, 0]
+            if not self._space.flat and (np.abs(points - self._space.peak) <= STEP * reach).all():
+                continue  # The cut is a point, and the spike is rounding.
             near, further, far = sign[task] * self._evaluator.values(points).reshape(3, 2, -1)
             grows = (near - further > (further - far) / 2) & (further > far)
+            grows &= self.best[task] - near > (near - further) / 4
             poles += [task] * bool((grows & (self.best[task] - further > 0.1 * rise[task])).any())
         return poles
 

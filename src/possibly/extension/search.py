@@ -116,7 +116,6 @@ class Search:
             lambda: hunt.offer(2 * np.arange(hunt.size), self._centers(hunt.size)),
             lambda: self._follow_slopes(hunt, explored),
             lambda: self._exchange(hunt, levels, climbing=False),
-            lambda: self._exchange(hunt, levels, climbing=True) if self.spent else None,
             lambda: self._explore(
                 hunt,
                 np.setdiff1d(roomy, explored),
@@ -129,6 +128,13 @@ class Search:
             lambda: self._scan(hunt, explored),
             lambda: self._exchange(hunt, levels, climbing=True),
         ]
+        if self.spent:
+            # A budget may end the survey early, so a small one is completed first.
+            stages[3:3] = [
+                lambda: self._explore(hunt, explored, 8, starts=0),
+                stages[2],
+                stages[-1],
+            ]
         for stage in stages:
             exhausted, self.exhausted = self.exhausted, True
             with suppress(ExhaustedError):
