@@ -1,7 +1,10 @@
 """Running independent tasks here, on a pool of processes, or on a Dask cluster."""
 
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union
 
 from possibly.numerics.checkpoints import Checkpoint
@@ -81,4 +84,16 @@ def _on_workers(
     else:
         with joblib.parallel_config(backend="dask", client=workers):
             pool = joblib.Parallel(n_jobs=-1, return_as="generator")
-    yield from pool(joblib.delayed(function)(task) for task in tasks)
+    with _deaf_to_interrupts():
+        results = pool(joblib.delayed(function)(task) for task in tasks)
+    yield from results
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Processes started here inherit an ignored Ctrl-C, so that their parent alone answers it."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, previous)
+        yield
