@@ -12,7 +12,7 @@ from possibly import models
 
 PAGE = Path(__file__).with_name("coverage.md")
 HEADER = "| Model and design | Quantity | Replications | 95% | 80% | Chi-square 95% | Wald 95% |"
-MANY, SOME, FEW = 2000, 600, 200
+MANY, SOME, FEW = 1000, 300, 120
 
 
 class Case(NamedTuple):

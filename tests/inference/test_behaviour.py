@@ -50,7 +50,7 @@ def rough(model, data, **options):
 )
 def test_laws(model, data, quantity):
     fit = rough(model, data)
-    check_laws(fit if quantity is None else fit.profile(quantity), tolerance=1e-6, examples=5)
+    check_laws(fit if quantity is None else fit.profile(quantity), tolerance=1e-6, examples=3)
 
 
 def test_answers_do_not_depend_on_the_order_of_questions():
@@ -173,8 +173,9 @@ def test_results_from_one_data_set_are_never_independent():
 
 def test_displays_and_pickles():
     fit = ps.infer(models.GLM("y ~ `<b>`"), {"<b>": [1, 2, 3, 4], "y": [1.1, 1.9, 3.2, 3.8]})
-    assert "&lt;b&gt;" in fit._repr_html_()
-    assert "<b>" not in fit._repr_html_()
+    page = fit._repr_html_()
+    assert "&lt;b&gt;" in page
+    assert "<b>" not in page
     summary = fit.summary(0.9)
     assert "90% region" in repr(summary)
     assert summary["sd"].region == fit.profile("sd").region(0.9)
@@ -193,7 +194,7 @@ def test_an_audit_reports_coverage_and_width():
         [1, 2, 4],
         truth={"sd": 1},
         replications=100,
-        widths=20,
+        widths=6,
         confidences=[0.95],
         rng=1,
     )

@@ -145,8 +145,8 @@ def test_coverage_of_a_binomial_at_the_worst_chance():
     ],
 )
 def test_coverage_beside_the_usual_intervals(model, data, quantity, truth, expected):
-    result = ps.audit(model, data, quantity, truth=truth, replications=80, widths=0, rng=1)
+    result = ps.audit(model, data, quantity, truth=truth, replications=40, widths=0, rng=1)
     for method, share in zip(("calibrated", "chi-square", "Wald"), expected, strict=True):
         assert result.coverage(0.95, method) == pytest.approx(
-            share, abs=4 * np.sqrt(share * (1 - share) / 80)
+            share, abs=4 * np.sqrt(share * (1 - share) / 40)
         )

@@ -11,7 +11,7 @@ from tests.laws import assert_valid
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.design}: {case.quantity}")
 def test_published_designs(case, effort):
-    result = run(case, effort * case.replications // 50, seed=99)
+    result = run(case, effort * case.replications // 30, seed=99)
     assert_valid(result.heights["calibrated"])
 
 

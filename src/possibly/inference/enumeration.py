@@ -22,10 +22,14 @@ class Enumeration:
         """Return each outcome's log likelihood less the observed one's, a row for each point."""
         return np.asarray(z @ (self.data - self.fit.observed).T)
 
-    def _sum(self, tilts: Array, counted: Mask) -> Array:
+    def _masses(self, tilts: Array) -> Array:
         logs = tilts + self._log_base
         masses = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -700))
-        return np.asarray((masses * counted).sum(axis=1) / masses.sum(axis=1))
+        return np.asarray(masses / masses.sum(axis=1, keepdims=True))
+
+    def masses(self, z: Array) -> Array:
+        """Return each outcome's probability, a row for each point."""
+        return self._masses(self._tilts(z))
 
     def _blocks(self, z: Array) -> list[Array]:
         return np.array_split(z, 1 + len(z) * len(self.data) // 2**16)
@@ -34,8 +38,8 @@ class Enumeration:
         """Return the joint contour at each point."""
         excess = self.fits.values - self.fit.top + _TIE
         tilts = (self._tilts(block) for block in self._blocks(z))
-        return np.concatenate([self._sum(tilt, tilt <= excess) for tilt in tilts])
+        return np.concatenate([np.vecdot(self._masses(tilt), tilt <= excess) for tilt in tilts])
 
     def probability(self, z: Array, counted: Mask) -> Array:
         """Return the probability of a set of outcomes at each point."""
-        return np.concatenate([self._sum(self._tilts(block), counted) for block in self._blocks(z)])
+        return np.concatenate([self.masses(block) @ counted for block in self._blocks(z)])

@@ -24,7 +24,7 @@ _REGULAR = 0.35
 
 
 class Node(NamedTuple):
-    """The tail probability at one level, the share of it that ties, and the fits that failed."""
+    """The tail probability at one level, its largest single outcome, and the fits that failed."""
 
     tail: float
     atom: float = 0.0
@@ -106,9 +106,12 @@ class Simulated:
 
     def _node(self, z: Array, target: Target, observed: float) -> Node:
         deviances = self.simulator.deviances(z, self.draws, target, observed)
-        least = with_ties(observed)
-        counted = deviances[deviances >= least]
-        ties = np.sum(counted <= 2 * observed - least)
+        counted = deviances[deviances >= with_ties(observed)]
+        ties = 0
+        if self.simulator.fit.experiment.discrete:
+            ties = np.unique(counted[counted < np.inf].round(3), return_counts=True)[1].max(
+                initial=0
+            )
         tail = (1 + counted.size) / (1 + self.draws)
         return Node(tail, float(ties / self.draws), int(np.isinf(counted).sum()))
 
@@ -169,8 +172,7 @@ class Enumerated:
         space, target = self.enumeration, Target(self.path.quantity, level)
         fit = space.fit
         deviances = profile_deviances(fit, target, z, space.data, space.fits, observed)
-        least = with_ties(observed)
-        counted = deviances >= least
+        counted = deviances >= with_ties(observed)
         points = z[None]
         if self.drift is not None:
             hub = self.path.hub(level, z)
@@ -182,6 +184,5 @@ class Enumerated:
         tails = space.probability(points, counted)
         if self.drift is not None:
             tails = np.minimum(tails, space.joint(points) * (1 - EPSILON) / EPSILON)
-        worst = points[[np.argmax(tails)]]
-        atom = space.probability(worst, counted & (deviances <= 2 * observed - least))
-        return Node(float(tails.max()), float(atom[0]), int(np.isinf(deviances).sum()))
+        atom = space.masses(points[[np.argmax(tails)]])[0, counted].max(initial=0)
+        return Node(float(tails.max()), float(atom), int(np.isinf(deviances).sum()))

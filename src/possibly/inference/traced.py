@@ -26,7 +26,7 @@ _MILESTONES = (2.0, 2.8, 4.0, 6.0, 9.0)
 # A branch that ends below this root may end at a height that matters, so its end comes first.
 _LOW_CREST = 5.0
 _DEEPEST = 13
-_LOW, _LOOK_AHEAD = 0.004, 0.1
+_LOW = 0.004
 _NARROWEST, _NARROW, _WIDEST_LUMPY = 0.007, 0.065, 0.13
 _UNSTATED = Accuracy(Guarantee.CONFIDENCE, Method.INTERPOLATED, "")
 
@@ -55,10 +55,6 @@ class _Cell:
     def _post(self, level: float) -> _Post:
         post = self.tracer.post(level)
         least = self.far.node.tail if self.far else 0.0
-        if post.node.atom > self.tracer.tolerance(post.node.tail) and post.node.tail > _LOW:
-            # Between jumps the contour can rise outward, and this node caps all beyond it.
-            ahead = self._level(min(post.root + _LOOK_AHEAD, self.far.root if self.far else REACH))
-            least = max(least, self.tracer.post(ahead).node.tail)
         tail = min(max(post.node.tail, least), self.near.node.tail)
         return post._replace(node=post.node._replace(tail=tail))
 

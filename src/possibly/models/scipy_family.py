@@ -78,7 +78,7 @@ class _Family(Model):
         """Whether a count must be whole, as the negative binomial's need not."""
         return bool(np.isnan(self.family.support(*(0.5 for _ in self.shapes))).any())
 
-    def log_density(self, y: Array, **free: Array) -> Array:
+    def log_density(self, y: Array, **free: Array | float) -> Array:
         with warnings.catch_warnings(action="ignore"):
             method = self.family.logpmf if self.discrete else self.family.logpdf
             return np.asarray(method(y, **self.fixed, **free))
