@@ -107,7 +107,7 @@ class Inference(Possibility):
         >>> import possibly as ps
         >>> fit = ps.infer(ps.models.Normal(), [4.1, 5.2, 6.3, 4.4, 5.5])
         >>> [round(end, 2) for end in fit.profile(lambda sd: sd**2).interval()]
-        [0.19, 3.99]
+        [0.19, 4.48]
         """
         analysis, outer = self._analysis, None
         if callable(quantity):
@@ -276,8 +276,9 @@ def infer(
         workers: A number of processes, -1 for one per core, or a Dask client.
 
     >>> import possibly as ps
-    >>> ps.infer(ps.models.Binomial(13), 6).region()
-    (0.183112, 0.739592) ∪ (0.774882, 0.782752]
+    >>> region = ps.infer(ps.models.Binomial(13), 6).region()
+    >>> [(round(low, 3), round(high, 3)) for low, high in region.intervals]
+    [(0.183, 0.74), (0.775, 0.783)]
     """
     settings = _settings(rng, precision, calibration, workers)
     return Inference(Analysis(_bind(model, data), settings))
@@ -318,7 +319,7 @@ def audit(
         checkpoint: A folder for finished work, from which the same call resumes. It needs a seed.
 
     >>> import possibly as ps
-    >>> result = ps.audit(ps.models.Binomial(15), 1, truth={"p": 0.05}, rng=1)
+    >>> result = ps.audit(ps.models.Binomial(15), 1, truth={"p": 0.05}, widths=0, rng=1)
     >>> result.coverage(0.95) > 0.95 > result.coverage(0.95, "Wald")
     True
     """

@@ -2,9 +2,10 @@
 
 import dataclasses
 import hashlib
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -102,7 +103,9 @@ class Trial:
     def run(self, replications: int, runner: Runner) -> Coverage:
         starts = range(0, replications, _CHUNK)
         tasks = [(start, min(start + _CHUNK, replications)) for start in starts]
-        results = np.concatenate(runner.map(partial(self._chunk, {}), tasks, "Auditing"))
+        results = np.concatenate(
+            runner.map(partial(self._chunk, uuid.uuid4().hex), tasks, "Auditing")
+        )
         refused = np.isnan(results[:, 0, 0])
         heights = dict(zip(METHODS, np.nan_to_num(results[:, :, 0], nan=1.0).T, strict=True))
         lengths = np.nan_to_num(results[: self.widths, :, 1:], nan=np.inf, posinf=np.inf)
@@ -118,9 +121,9 @@ class Trial:
         seed, name = self.settings.streams.seed, self.quantity.name
         return Coverage(name, self.value, truth, tuple(rows), heights, int(refused.sum()), seed)
 
-    def _chunk(self, known: dict[tuple[bytes, bool], Array], task: tuple[int, int]) -> Array:
+    def _chunk(self, job: str, task: tuple[int, int]) -> Array:
         """Return, for each replication and method, the height at the truth and then the lengths."""
-        results = []
+        results, known = [], _answers(job)
         for index in range(*task):
             streams = self.settings.streams
             with np.errstate(all="ignore"):
@@ -165,6 +168,12 @@ class Trial:
             result[:2, 1:] = _lengths(contour, alphas), _lengths(usual, alphas)
             result[2, 1:] = 2 * error * Radial(1).radius(np.array(alphas))
         return result, analysis.is_simulated
+
+
+@lru_cache(maxsize=1)
+def _answers(job: str) -> dict[tuple[bytes, bool], Array]:
+    """Return what this process has worked out for the job, which all its tasks here share."""
+    return {}
 
 
 def _lengths(contour: LineContour, alphas: Sequence[float]) -> list[float]:

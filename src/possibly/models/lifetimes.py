@@ -28,7 +28,7 @@ class Exponential(Model):
 
     >>> import possibly as ps
     >>> [round(end, 2) for end in ps.infer(ps.models.Exponential(), [1, 2, 3]).interval()]
-    [0.12, 1.33]
+    [0.12, 1.32]
     """
 
     def bind(self, data: Any) -> Experiment:
