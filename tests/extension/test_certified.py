@@ -163,7 +163,7 @@ def test_answers_do_not_depend_on_the_order_of_questions():
         lambda x, y: np.dot([x, y], [1, -2]) + np.linalg.norm([x, y]),
         lambda x, y: np.exp(np.array([x, y])).sum() + np.stack([x, y]).max(),
         lambda x, y: np.clip(x, 0, np.inf) * np.polyval([1, 2, 3], y),
-        lambda x, y: np.arctan2(x, y + 1) + y**x + 2**x,
+        lambda x, y: np.arctan2(x, y + 1) + (y + 1) ** x + 2**y + (x + 5) % 7,
     ],
 )
 def test_ordinary_numpy_is_traced(function):

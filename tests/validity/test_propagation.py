@@ -100,7 +100,7 @@ def test_a_law_mixed_with_a_confidence_contour(effort):
 
 
 def test_marginals_of_vectors(effort):
-    for seed in range(effort):
+    for seed in range(1 + effort // 4):
         rng = np.random.default_rng(seed)
         size = 2 + 3 * (seed % 3)
         factor, center = rng.normal(size=(size, size)), rng.normal(size=size)

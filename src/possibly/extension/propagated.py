@@ -30,7 +30,10 @@ class Propagated(LineContour):
 
     @cached_property
     def accuracy(self) -> Accuracy:  # type: ignore[override]
-        return measured(self._stated, self.cuts, refine=True)
+        accuracy, image = measured(self._stated, self.cuts, refine=True), self.cuts.image
+        # Values are interpolated between cuts. After a search, no bound on them is known.
+        error = 0.0 if image.searched else image.solver.precision
+        return replace(accuracy, error=max(accuracy.error, error))
 
     def values(self, x: Array) -> Array:
         heights = self._inversion.heights(x)

@@ -119,7 +119,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "arctan2": _arctan2,
     "ceil": lambda a: -np.floor(-a),
     "floor_divide": lambda a, b: np.floor(a / b),
-    "remainder": lambda a, b: a - b * np.floor(a / b),
+    "remainder": lambda a, b: np.clip(a - b * np.floor(a / b), np.minimum(b, 0), np.maximum(b, 0)),
     "sign": lambda a: (a > 0) - (a < 0),
     "clip": lambda a, low, high: np.minimum(np.maximum(a, low), high),
     "where": _where,
