@@ -77,6 +77,27 @@ def test_frames_and_dicts_agree():
     for source in columns, pd.DataFrame(columns), pl.DataFrame(columns):
         assert ps.transform(source, quantity=lambda b, a: b - a, rng=1).interval() == expected
         assert ps.transform(source, rng=1).contour([0, 5]) > 0.9
+        for by_name in (lambda row: row["b"] - row["a"], lambda row: row.b - row.a):
+            assert ps.transform(source, quantity=by_name, rng=1).interval() == expected
+        ordered = ps.transform(source, lambda b, a: -abs(b - 5) - abs(a), support={"a": (-9, 9)})
+        assert ordered.contour([[0, 5], [10, 5]]).tolist() == [1, 0]
+
+
+def test_an_order_takes_the_whole_point_whatever_its_argument_is_called():
+    p = ps.transform({"x": [1, 0], "y": [0, 3]}, lambda x: -(x**2).sum(axis=-1))
+    assert p.contour([0, 2]) == 2 / 3
+
+
+def test_a_skewed_sample_gives_one_piece():
+    for seed in range(8):
+        assert len(ps.transform(np.exp(normal(400, seed=seed)), rng=1).region(0.9).intervals) == 1
+
+
+def test_many_separate_modes():
+    draws = normal(5000) + 1000 * np.random.default_rng(1).integers(30, size=5000)
+    region = ps.transform(draws, rng=1).region(0.9)
+    assert len(region.intervals) == 30
+    assert region.length == pytest.approx(30 * 2 * 1.645, rel=0.06)
 
 
 def test_posteriors_are_chains():

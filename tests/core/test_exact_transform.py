@@ -7,6 +7,7 @@ import pytest
 from scipy import optimize, special, stats
 
 import possibly as ps
+from possibly.api.possibility import contour_of
 from tests.laws import check_laws
 
 BETA = stats.beta(5, 2)
@@ -87,8 +88,38 @@ def test_beside_a_smooth_valley():
     close(ps.transform(stats.arcsine()).contour(0.5 + offsets), 2 / np.pi * np.arcsin(2 * offsets))
 
 
+@pytest.mark.parametrize("power", [3, 4, 10, 40])
+@pytest.mark.parametrize(("loc", "scale"), [(0, 1), (3e9, 1e9)])
+def test_a_top_too_flat_for_floats(power, loc, scale):
+    z = np.append(0, np.geomspace(1e-8, 1, 40) * np.resize([1, -1], 40))
+    p = ps.transform(stats.gennorm(power, loc, scale))
+    close(p.contour(loc + scale * z), 2 * stats.gennorm(power).sf(abs(z)))
+
+
+def test_a_small_flat_top_keeps_its_ties():
+    assert ps.transform(stats.trapezoid(0.5, 0.5001)).contour([0.5, 0.5001]).tolist() == [1, 1]
+
+
+def test_an_end_at_which_scipy_gives_no_density():
+    p = ps.transform(stats.make_distribution(stats.halfnorm)() * -1)
+    assert p.contour(0) == 1
+    assert 0 in p.region(0.5)
+
+
+def test_mass_among_the_smallest_floats():
+    law = stats.gamma(0.01)
+    close(ps.transform(law).region(0.5).intervals, [(0, law.median())], atol=0, rtol=1e-6)
+
+
 def test_a_density_that_overflows_far_out():
     assert ps.transform(stats.lognorm(0.1)).contour([5e-324, 1e300]).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("law", [stats.norm(3, 2), stats.t(1.5), stats.uniform(2, 3), FAR_APART])
+def test_hulls_agree_with_cuts(law):
+    p, alphas = ps.transform(law), np.array([0, 1e-80, 1e-14, 1e-3, 0.4, 1])
+    hulls = np.transpose(contour_of(p, "p").hulls(alphas))
+    close(hulls, [p.cut(alpha).hull for alpha in alphas], atol=1e-9, rtol=1e-9)
 
 
 def test_mode_on_the_boundary():
@@ -223,6 +254,19 @@ def test_other_multivariate_laws_are_simulated():
     close(p.contour(outcomes), expected, atol=4 * p.accuracy.standard_error)
     simplex = ps.transform(stats.dirichlet([3, 4, 5]), rng=1, draws=2000)
     assert simplex.contour([[2 / 9, 3 / 9, 4 / 9], [1, 1, 1]]).tolist() == [1, 1 / 2001]
+
+
+def test_marginals_on_a_lattice_and_on_a_surface():
+    counts = ps.transform(stats.multinomial(6, [0.2, 0.3, 0.1, 0.4]), rng=1, draws=2000)
+    outcomes = np.array([k for k in np.ndindex(7, 7, 7, 7) if sum(k) == 6])
+    best = [counts.contour(outcomes[outcomes[:, 1] == k]).max() for k in range(7)]
+    assert counts.marginal(1).contour(range(7)).tolist() == best
+    shares, rest = ps.transform(stats.dirichlet([2, 3, 4]), rng=1), np.linspace(0, 1, 2001)
+    for first in (0.01, 0.3, 0.6):
+        points = np.column_stack([0 * rest + first, (1 - first) * rest, (1 - first) * (1 - rest)])
+        close(shares.marginal(0).contour(first), shares.contour(points).max(), atol=1e-4)
+    with pytest.raises(ValueError, match="own draws"):
+        shares.marginal(lambda v: v[0] * v[1]).interval()
 
 
 @pytest.mark.parametrize(

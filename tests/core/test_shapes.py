@@ -104,3 +104,22 @@ def test_compare_gives_a_verdict_with_evidence():
     crossing = ps.compare(ps.finite({"a": 1, "b": 0.2}), ps.finite({"a": 0.5, "b": 1}))
     assert (crossing.verdict, crossing.first_lower_at) == ("incomparable", "b")
     assert ps.compare(ps.gaussian([0, 0], 1), ps.gaussian([0, 0], 2)).verdict == "more specific"
+
+
+def test_the_steps_of_an_own_contour_keep_their_heights():
+    p = ps.from_contour(lambda x: 1.0 if 1 <= x <= 2 else 0.3 * (0 <= x <= 3), (-1, 4))
+    assert p.cut(0.3).intervals == [(0, 3)]
+
+
+def test_an_own_contour_with_a_lone_gap_or_an_argument_for_each_coordinate():
+    assert ps.from_contour(lambda x: (np.sin(x) / x) ** 2, (-20, 20)).contour(0) == 1
+    p = ps.from_contour(lambda x, y: np.exp(-(x**2) - 4 * y**2), [(-3, 3), (-3, 3)])
+    assert p.contour([0, 1]) == pytest.approx(np.exp(-4))
+
+
+def test_sets_of_numbers_join_other_events():
+    p = ps.triangular(0, 1, 3)
+    assert p.possibility(ps.above(2.5) | {0.5}) == p.possibility({0.5} | ps.above(2.5)) == 0.5
+    assert p.possibility(ps.between(0, 2) - ps.above(0.25)) == 0.25
+    counts = ps.finite({1: 1, 2: 0.5, 3: 0.25})
+    assert counts.possibility(~counts.cut(0.5) | ps.above(1)) == 0.5

@@ -65,6 +65,8 @@ def combine(
     if guarantee not in (None, "confidence"):
         raise ValueError(f"guarantee must be 'confidence' or None, got {guarantee!r}.")
     count(len(contours), "the number of contours", least=1, most=MAX_SOURCES)
+    if isinstance(contours[0], list | tuple):
+        raise TypeError("Pass the contours one by one. For a list, write combine(*contours).")
     sources = [contour_of(p, "Each source") for p in contours]
     parents = [source.accuracy for source in sources]
     if guarantee:

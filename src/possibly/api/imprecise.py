@@ -48,7 +48,8 @@ def checked_masses(masses: Any, name: str) -> Array:
     values = real_array(masses, name)
     if (values < 0).any():
         raise ValueError(f"{name} must be 0 or more, got {values.min():g}.")
-    if not abs(values.sum() - 1) <= 1e-9:
+    # Single precision, as from a classifier, leaves about 1e-7.
+    if not abs(values.sum() - 1) <= 1e-6:
         raise ValueError(
             f"{name} must sum to 1, but they sum to {values.sum():.10g}. Correct them, or divide "
             "them by their total."

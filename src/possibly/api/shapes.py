@@ -1,5 +1,6 @@
 """Contours stated outright: by an expert, by moments or by a formula."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -11,9 +12,9 @@ from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.contour import Contour, FiniteContour, default_names
 from possibly.measure.levels import alpha_of, check_level
 from possibly.measure.piecewise import Steps
-from possibly.numerics.arrays import real, real_array
+from possibly.numerics.arrays import FAR, real, real_array
 from possibly.shapes.custom import CustomLine, CustomVector
-from possibly.shapes.elliptical import Bell, Elliptical
+from possibly.shapes.elliptical import Bell, Elliptical, Radial
 from possibly.shapes.moments import Chebyshev, Gauss, Markov
 from possibly.shapes.trapezoid import Trapezoid
 
@@ -156,9 +157,10 @@ def gaussian(
             f"mean has shape {center.shape} and cov has shape {spread.shape}. Pass a vector of "
             "length d with a d × d matrix, or a number with a variance."
         )
+    if not center.ndim and spread.item() >= 0:
+        return _named(Bell(center.item(), math.sqrt(spread.item()), Radial(1), accuracy), name)
     matrix = spread if spread.ndim == 2 else np.eye(size) * spread
-    contour = Elliptical(center.ravel(), matrix, _names(names, size), accuracy)
-    return _named(contour if center.ndim else contour.coordinate(0), name)
+    return _named(Elliptical(center.ravel(), matrix, _names(names, size), accuracy), name)
 
 
 def from_contour(
@@ -181,7 +183,9 @@ def from_contour(
         raise TypeError(f"function must be callable, got {function!r:.80}.")
     if np.ndim(bounds) < 2:
         return _named(CustomLine(function, *_pair(bounds, "bounds")), name)
-    box = real_array([_pair(pair, "each of the bounds") for pair in bounds], "bounds")
+    box = np.array([_pair(pair, "each of the bounds") for pair in bounds])
+    if np.isinf(box).any():
+        raise ValueError("A vector's bounds must be finite. State a box that holds all of it.")
     if (box[:, 0] == box[:, 1]).any():
         raise ValueError("Each coordinate's bounds must differ. Leave a fixed coordinate out.")
     return _named(CustomVector(function, box, _names(names, len(box))), name)
@@ -201,6 +205,8 @@ def _ascending(*, infinite: bool = False, **given: float) -> list[float]:
     if numbers != sorted(numbers) or numbers[0] == np.inf or numbers[-1] == -np.inf:
         got = ", ".join(f"{number:g}" for number in numbers)
         raise ValueError(f"The numbers must be in the order {' ≤ '.join(given)}, got {got}.")
+    if any(FAR < abs(number) < np.inf for number in numbers):
+        raise ValueError(f"The numbers must lie within ±{FAR:g}. Use larger units.")
     return numbers
 
 

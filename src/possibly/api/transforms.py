@@ -1,5 +1,6 @@
 """From probability to possibility."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from possibly.api.imprecise import imprecise_contour, is_imprecise
@@ -34,7 +35,7 @@ def transform(
             estimated. An order for draws must not have been fitted to those same draws.
         rng: A seed or generator, for splitting draws and simulating multivariate laws.
         quantity: For draws, the name, index or function whose own contour is wanted.
-        support: For draws, known bounds as (low, high), or one such pair a column.
+        support: For draws, known bounds as (low, high), or a list or dict of pairs by column.
         chain: Whether draws are a Markov chain. By default a sampler's result is, and so is any
             array whose neighbouring rows are alike.
         draws: The size of the simulation for a multivariate law with no closed form.
@@ -74,12 +75,22 @@ def _of_draws(
         sample = sample.select(quantity)
     table, names = sample.table(), tuple(sample.columns)
     chain = sample.is_chain(table) if chain is None else chain
+    order = sample.of_point(order) if callable(order) else order
+    if isinstance(support, Mapping):
+        support = _by_column(support, names)
     contour = from_draws(
         table, order=order, streams=streams, support=support, names=names, chain=chain
     )
     if sample.named and table.ndim == 1:
         contour.name = names[0]
     return contour
+
+
+def _by_column(support: Mapping[str, Any], names: tuple[str, ...]) -> list[Any]:
+    for name in support:
+        if name not in names:
+            raise ValueError(f"support names {name!r}, but the columns are {names!r:.200}.")
+    return [support.get(name, (None, None)) for name in names]
 
 
 def compare(first: Possibility, second: Possibility) -> Comparison:

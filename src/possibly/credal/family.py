@@ -155,7 +155,11 @@ class Ranged(ByIntervals):
         return replace(self.accuracy, method=Method.SEARCHED)
 
     def default_order(self) -> ArrayFunction:
-        return joint_order([from_law(law) for law in self._laws], continuum=True)
+        contours = [from_law(law) for law in self._laws]
+        # Between members with several modes, the valleys move, and they mostly fill each other in.
+        if self._ranges and any(len(contour.cut(0.5).pieces) > 1 for contour in contours):
+            return self.equal_tails
+        return joint_order(contours, continuum=True)
 
     def upper_expectation(self, terrain: Terrain | None, sign: float) -> float:
         def mean(where: Array) -> float:

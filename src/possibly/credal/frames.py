@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from possibly.measure.sets import LINE, LabelSet, Piece, RealSet
+from possibly.measure.sets import LINE, LabelSet, Piece, RealSet, as_real_set
 from possibly.numerics.arrays import Array, Indices, Mask
 
 
@@ -85,15 +85,12 @@ class Cells:
     @staticmethod
     def subset(event: Any) -> RealSet:
         """Return an event as a subset of the line."""
-        if isinstance(event, RealSet):
-            return RealSet(event.pieces)
-        points = event if isinstance(event, set | frozenset) else [event]
-        if not all(isinstance(point, numbers.Real) for point in points):
+        if (subset := as_real_set({event} if isinstance(event, numbers.Real) else event)) is None:
             raise TypeError(
                 "An event on the line is made of between(), above() and below(), or is a set of "
                 f"numbers, got {event!r:.80}."
             )
-        return RealSet.points(points)
+        return RealSet(subset.pieces)
 
     def cell(self, x: Any) -> Indices:
         below = np.searchsorted(self.edges, x)

@@ -17,7 +17,7 @@ from possibly.measure.contour import LineContour
 from possibly.measure.piecewise import Piecewise
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import Array, ArrayFunction
-from possibly.numerics.functions import on_arrays
+from possibly.numerics.functions import on_arrays, without_gaps
 from possibly.numerics.tables import Table
 from possibly.transforms.orders import Order, user_order
 
@@ -101,14 +101,7 @@ class LineCredal(ABC):
             raise ValueError(
                 f"f is NaN at {undefined[0]:g}, where the quantity can lie. Define it there."
             )
-
-        def function(x: Array) -> Array:
-            values = np.array(raw(x))
-            # A lone gap, such as sin(x)/x at 0, takes the value beside it.
-            if (gap := np.isnan(values)).any():
-                values[gap] = raw(np.nextafter(x[gap], np.median(typical)))
-            return values
-
+        function = without_gaps(raw, np.median(typical))
         grid = grid_over(self.marks, self.support.hull, size=_FINE, integer=self.integer)
         return Terrain(function, grid[~np.isnan(function(grid))], integer=self.integer)
 
@@ -242,4 +235,7 @@ class Envelope(LineCredal):
         return max(member.upper_expectation(terrain, sign) for member in self.members)
 
     def default_order(self) -> ArrayFunction:
+        if len({member.integer for member in self.members}) > 1:
+            # A contour of integers is 0 between them, so the highest contour would be a comb.
+            return self.equal_tails
         return joint_order([member.transformed(None) for member in self.members])

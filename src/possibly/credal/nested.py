@@ -13,7 +13,7 @@ from possibly.credal.quadrature import integral
 from possibly.credal.terrain import UNDERFLOW, Terrain, grid_over, outline, turns
 from possibly.measure.accuracy import Method
 from possibly.measure.contour import FiniteContour, LineContour
-from possibly.measure.piecewise import Piecewise, Steps
+from possibly.measure.piecewise import Steps
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.transforms.orders import Order
@@ -83,7 +83,7 @@ class Nested(ByIntervals):
 
     def upper_expectation(self, terrain: Terrain | None, sign: float) -> float:
         def highest(alphas: Array) -> Array:
-            if terrain is None and (self.stepped or not isinstance(self.contour, Piecewise)):
+            if terrain is None:
                 return extreme(None, sign, *self.contour.hulls(alphas))
             blocks = np.array_split(alphas, 1 + alphas.size * self._depths.knots.size // 2**18)
             return np.concatenate(

@@ -5,10 +5,11 @@ from functools import reduce
 
 import numpy as np
 
-from possibly.credal.terrain import UNDERFLOW, finite, grid_over, outline, thinned
+from possibly.credal.terrain import UNDERFLOW, beside, finite, grid_over, outline, thinned
 from possibly.measure.contour import LineContour
 from possibly.measure.piecewise import Piecewise, Steps
 from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.grids import subdivided
 from possibly.numerics.tables import Table
 
 _REMOTE = 1e-12
@@ -24,8 +25,8 @@ def joint_order(contours: Sequence[LineContour], *, continuum: bool = False) -> 
 
     In a `continuum` there are members all the way from one mode to the next.
     """
-    highest = _highest_contour(contours)
     tops = [contour.cut(1.0).intervals for contour in contours]
+    highest = _highest_contour(contours, np.concatenate(tops).ravel())
     modes = finite(np.concatenate(tops).mean(axis=1))
     if len(contours) == 1 or modes.size == 1:
         return highest
@@ -46,51 +47,60 @@ def joint_order(contours: Sequence[LineContour], *, continuum: bool = False) -> 
     return order
 
 
-def _highest_contour(contours: Sequence[LineContour]) -> ArrayFunction:
+def _highest_contour(contours: Sequence[LineContour], modes: Array) -> ArrayFunction:
     """Return the pointwise maximum, in a form that is quick wherever it is read."""
     if any(contour.integer or isinstance(contour, Steps) for contour in contours):
         return highest_of([contour.values for contour in contours])
-    marks = [c.knots() if isinstance(c, Piecewise) else outline(c) for c in contours]
-    supports = [contour.support() for contour in contours]
+    marks = [_body(contour) for contour in contours]
 
-    def highest(x: Array) -> Array:
-        # Far tails are slow, so they are read only where no contour is high.
+    def near(x: Array) -> Array:
+        """Return the maximum where it is not remote, and else 0: far tails are slow to read."""
         best = np.zeros(x.shape)
         for contour, points in zip(contours, marks, strict=True):
-            near = (points[0] <= x) & (x <= points[-1])
-            best[near] = np.maximum(best[near], contour.values(x[near]))
-        if (far := best < _REMOTE).any():
-            best[far] = highest_of([contour.values for contour in contours])(x[far])
-        return best
+            inside = (points[0] <= x) & (x <= points[-1])
+            best[inside] = np.maximum(best[inside], contour.values(x[inside]))
+        return np.where(best < _REMOTE, 0.0, best)
 
+    supports = [contour.support() for contour in contours]
     pieces = np.concatenate([support.intervals for support in supports])
-    ends = np.append(pieces, np.nextafter(pieces, [-np.inf, np.inf]))
-    tops = [np.ravel(contour.cut(1.0).intervals) for contour in contours]
     edges = thinned(finite(np.concatenate(marks)), max(200, 12 * len(contours)))
-    tails = grid_over(edges[[0, -1]], reduce(lambda a, b: a | b, supports).hull, size=0)
-    # One point past the last that counts lets the sketch fall to 0.
-    counts = np.convolve(highest(tails) > UNDERFLOW, np.ones(3))[1:-1] > 0
-    return _Sketch(highest, finite(np.concatenate([edges, ends, *tops, tails[counts]])))
+    edges = np.union1d(edges, finite(np.concatenate([modes, beside(pieces)])))
+    span = reduce(lambda a, b: a | b, supports).hull
+    far = subdivided(np.union1d(edges, grid_over(edges[[0, -1]], span, size=0)), 8)
+    far = far[near(far) == 0]
+    return _Sketch(near, edges, np.array([far, highest_of([c.values for c in contours])(far)]))
+
+
+def _body(contour: LineContour) -> Array:
+    """Return points that outline a contour until it is remote."""
+    if not isinstance(contour, Piecewise):
+        return outline(contour)
+    points, heights = contour.skeleton
+    return finite(points[np.convolve(heights >= _REMOTE, np.ones(3), "same") > 0])
 
 
 class _Sketch:
-    """A table of a function that, where it has no good fit, joins the points seen by lines.
+    """A table of a function that, where it has no good fit, joins the logs of the points seen.
 
     Any order gives a valid contour, so an order need not be read exactly, only consistently.
+    The `known` points and values stand in wherever the function gives 0.
     """
 
-    def __init__(self, function: ArrayFunction, edges: Array) -> None:
-        self._function, self._seen = function, [np.array([edges, function(edges)])]
-        self._lines: Array | None = None
-        self._table = Table(self._read, edges, 1e-9)
-        seen = np.hstack(self._seen)
-        self._lines = seen[:, np.unique(seen[0], return_index=True)[1]]
+    def __init__(self, function: ArrayFunction, edges: Array, known: Array) -> None:
+        seen = [known]
 
-    def _read(self, x: Array) -> Array:
-        if self._lines is not None:
-            return np.asarray(np.interp(x, self._lines[0], self._lines[1]))
-        self._seen.append(np.array([x, self._function(x)]))
-        return np.asarray(self._seen[-1][1])
+        def recorded(x: Array) -> Array:
+            values = function(x)
+            seen.append(np.array([x, values])[:, values > 0])
+            return values
+
+        self._table = Table(recorded, edges, 1e-9)
+        x, y = np.hstack(seen)
+        self._x, first = np.unique(x, return_index=True)
+        self._logs = np.log(np.maximum(y[first], UNDERFLOW / 2))
 
     def __call__(self, x: Array) -> Array:
-        return self._table(x)
+        values = self._table.fitted(x)
+        missing = np.isnan(values)
+        values[missing] = np.exp(np.interp(x[missing], self._x, self._logs))
+        return values

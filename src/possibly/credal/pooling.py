@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import special
@@ -14,9 +14,10 @@ from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.piecewise import Piecewise, Steps
 from possibly.measure.sets import LINE, RealSet
-from possibly.numerics.arrays import Array, Mask
+from possibly.numerics.arrays import Array, ArrayFunction, Mask
 from possibly.numerics.bisection import boundary
 from possibly.numerics.landscape import Landscape
+from possibly.shapes.elliptical import Bell, Falloff
 
 _SMALLEST = 1e-290  # Dividing by a supremum below this would leave no digits in the tails.
 _BLOCK = 2**20
@@ -44,11 +45,31 @@ class Rule:
         with np.errstate(divide="ignore"):
             return np.asarray(special.gammaincc(self.right, -np.log(kept).sum(axis=0)))
 
-    def at(self, sources: Sequence[LineContour] | Sequence[VectorContour], x: Array) -> Array:
-        blocks = np.array_split(x, 1 + len(x) * len(sources) // _BLOCK)
-        return np.concatenate(
-            [self(np.array([s.values(part) for s in sources])) for part in blocks]
-        )
+    def over(self, sources: Sequence[LineContour] | Sequence[VectorContour]) -> ArrayFunction:
+        """Return the function that pools the sources' heights at any points."""
+        bells = [source for source in sources if type(source) is Bell and source.scale]
+        if len(bells) == len(sources) and len({bell.radial for bell in bells}) == 1:
+            # Published estimates with standard errors, however many, take one call.
+            centers, scales = np.array([(bell.center, bell.scale) for bell in bells]).T[:, :, None]
+            return partial(self._at, [_Bells(centers, scales, bells[0].radial).values], len(bells))
+        return partial(self._at, [source.values for source in sources], len(sources))
+
+    def _at(self, rows: Sequence[ArrayFunction], size: int, x: Array) -> Array:
+        blocks = np.array_split(x, 1 + len(x) * size // _BLOCK)
+        return np.concatenate([self(np.vstack([row(part) for row in rows])) for part in blocks])
+
+
+@dataclass(frozen=True, eq=False)
+class _Bells:
+    """Bells of one shape, with a row for each."""
+
+    centers: Array
+    scales: Array
+    radial: Falloff
+
+    def values(self, x: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return self.radial.height((x - self.centers) / self.scales)
 
 
 def is_vacuous(contour: Contour) -> bool:
@@ -100,7 +121,7 @@ def _pooled_steps(sources: Sequence[Steps], rule: Rule, accuracy: Accuracy) -> t
     points = cell_points(edges)
     if integer:
         points[::2] = np.append(np.ceil(edges[0]) - 1, np.floor(edges) + 1)
-    heights = rule.at(sources, points)
+    heights = rule.over(sources)(points)
     top = _agreement(heights)
     return Steps(edges, heights[::2] / top, accuracy, at=heights[1::2] / top, integer=integer), top
 
@@ -114,15 +135,19 @@ class PooledLine(Piecewise):
         self._sources, self._rule, self.accuracy, self.integer = sources, rule, accuracy, integer
         # Many sources outline the same stretch of the line, so a few outlines are enough.
         marks = [outline(source) for source in sources[:: 1 + len(sources) // 8]]
-        marks += [turns(source) for source in sources]
+        marks += [s.knots() if isinstance(s, Bell) and s.scale else turns(s) for s in sources]
+        self._pooled = rule.over(sources)
         grid = grid_over(np.concatenate(marks), LINE.hull, size=2000, integer=integer)
-        land = Landscape(lambda x: rule.at(sources, x), grid, integer=integer)
+        # Where nothing is possible there is nothing to find, and many sources make most of it so.
+        near = np.convolve(self._pooled(grid) > 0, np.ones(3), "same") > 0
+        grid = grid[near] if near.any() else grid
+        land = Landscape(self._pooled, grid, integer=integer)
         tops = np.append(land.knots[1:-1], land.x[land.y.argmax()])
         self._knots = np.unique(np.append(tops, land.x[:: 1 + land.x.size // 100]))
-        self.top = _agreement(rule.at(sources, self._knots))
+        self.top = _agreement(self._pooled(self._knots))
 
     def values(self, x: Array) -> Array:
-        return np.minimum(self._rule.at(self._sources, x) / self.top, 1.0)
+        return np.minimum(self._pooled(x) / self.top, 1.0)
 
     def knots(self) -> Array:
         return self._knots
@@ -147,7 +172,7 @@ class PooledVector(VectorContour):
 
     def __init__(self, sources: Sequence[VectorContour], rule: Rule, accuracy: Accuracy) -> None:
         self._sources, self._rule, self.accuracy = sources, rule, accuracy
-        self.names = sources[0].names
+        self.names, self._pooled = sources[0].names, rule.over(sources)
         for source in sources:
             if source.names != self.names:
                 raise ValueError(
@@ -159,22 +184,22 @@ class PooledVector(VectorContour):
         ends = np.vstack([starts[:8], starts.mean(axis=0)])
         shares = np.linspace(0, 1, 65)[:, None, None, None]
         chords = (starts[:64, None] * shares + ends * (1 - shares)).reshape(-1, self.dimension)
-        best = self._improved(chords[rule.at(sources, chords).argmax()])
+        best = self._improved(chords[self._pooled(chords).argmax()])
         peaks = np.vstack([best, starts])
-        heights = rule.at(sources, peaks)
+        heights = self._pooled(peaks)
         self.top = _agreement(heights)
         self._peaks = peaks[np.argsort(-heights, kind="stable")[: np.count_nonzero(heights)]]
 
     def _improved(self, start: Array) -> Array:
         from scipy.optimize import minimize
 
-        if self._rule.at(self._sources, start[None])[0] == 1:
+        if self._pooled(start[None])[0] == 1:
             return start
         widths = np.min([np.ptp(source.box(0.5), axis=0) for source in self._sources], axis=0)
         scale = np.where(np.isfinite(widths), widths, 1 + np.abs(start))
 
         def depth(step: Array) -> float:
-            height = self._rule.at(self._sources, (start + scale * step)[None])[0]
+            height = self._pooled((start + scale * step)[None])[0]
             return float(-np.log(max(height, 1e-320)))
 
         simplex = np.vstack([np.zeros(start.size), 0.2 * np.eye(start.size)])
@@ -185,7 +210,7 @@ class PooledVector(VectorContour):
         return np.asarray(start + scale * found.x)
 
     def values(self, x: Array) -> Array:
-        return np.minimum(self._rule.at(self._sources, x) / self.top, 1.0)
+        return np.minimum(self._pooled(x) / self.top, 1.0)
 
     def peaks(self) -> Array:
         return self._peaks

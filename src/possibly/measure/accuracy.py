@@ -30,7 +30,7 @@ _PROBABILITY_IS_OVER = {
     Guarantee.DISTRIBUTION: "the stated law",
     Guarantee.ASSUMED: "any law consistent with the stated ranges",
     Guarantee.CONFIDENCE: "repeated data, at every true parameter",
-    Guarantee.PREDICTION: "the sample and the next value together",
+    Guarantee.PREDICTION: "any sample and the next value together",
 }
 
 

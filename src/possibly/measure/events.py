@@ -1,7 +1,6 @@
 """Events, and reading what users pass as an event on a given space."""
 
 import math
-import numbers
 from collections.abc import Callable, Hashable, Set
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from possibly.measure.contour import FiniteContour, LineContour, VectorContour
-from possibly.measure.sets import LabelSet, Piece, RealSet
+from possibly.measure.sets import LabelSet, Piece, RealSet, as_real_set
 from possibly.numerics.arrays import real, real_array
 
 
@@ -119,11 +118,9 @@ def finite_event(contour: FiniteContour, event: Event) -> LabelSet:
 
 def line_event(contour: LineContour, event: Event) -> RealSet:
     """Return an event as a subset of the contour's line."""
-    if isinstance(event, Set) and all(isinstance(x, numbers.Real) for x in event):
-        event = RealSet.points(real_array(list(event), "the event"))
-    if not isinstance(event, RealSet):
+    if (subset := as_real_set(event)) is None:
         raise TypeError(
             "An event on the line is made of between(), above() and below(), or is a set of "
             f"numbers, got {event!r}."
         )
-    return contour.restrict(event)
+    return contour.restrict(subset)

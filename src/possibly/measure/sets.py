@@ -2,13 +2,13 @@
 
 import math
 import numbers
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from possibly.numerics.arrays import Array, Mask
+from possibly.numerics.arrays import Array, Mask, real_array
 
 
 class Piece(NamedTuple):
@@ -132,15 +132,23 @@ class RealSet:
             low, closed = piece.high, not piece.high_closed
         return RealSet([*gaps, Piece(low, math.inf, closed)], integer=self.integer)
 
-    def __or__(self, other: "RealSet") -> "RealSet":
-        if not isinstance(other, RealSet):
+    def __or__(self, other: "RealSet | Set[Any]") -> "RealSet":
+        if (added := as_real_set(other)) is None:
             return NotImplemented
-        return RealSet(self.pieces + other.pieces, integer=self.integer or other.integer)
+        return RealSet(self.pieces + added.pieces, integer=self.integer or added.integer)
 
-    def __and__(self, other: "RealSet") -> "RealSet":
-        if not isinstance(other, RealSet):
+    def __and__(self, other: "RealSet | Set[Any]") -> "RealSet":
+        if (kept := as_real_set(other)) is None:
             return NotImplemented
-        return ~(~self | ~other)
+        return ~(~self | ~kept)
+
+    def __sub__(self, other: "RealSet | Set[Any]") -> "RealSet":
+        if (removed := as_real_set(other)) is None:
+            return NotImplemented
+        return self & ~removed
+
+    __ror__ = __or__
+    __rand__ = __and__
 
     def __le__(self, other: "RealSet") -> bool:
         return not self & ~other
@@ -161,6 +169,13 @@ class RealSet:
 
 
 LINE = ~RealSet()
+
+
+def as_real_set(event: object) -> RealSet | None:
+    """Return a subset of the line as it is, a set of numbers as its points, and otherwise None."""
+    if isinstance(event, Set) and all(isinstance(x, numbers.Real) for x in event):
+        return RealSet.points(real_array(list(event), "the event"))
+    return event if isinstance(event, RealSet) else None
 
 
 class LabelSet(frozenset[Hashable]):
@@ -189,6 +204,8 @@ class LabelSet(frozenset[Hashable]):
         return LabelSet((label for label in self.space if label not in self), self.space)
 
     def __or__(self, other: Any) -> "LabelSet":
+        if isinstance(other, RealSet):
+            other = [label for label in self.space if label in other]
         return LabelSet(self.union(other), self.space)
 
     def __and__(self, other: Any) -> "LabelSet":

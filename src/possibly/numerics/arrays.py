@@ -1,5 +1,6 @@
 """Array types, and the checks that turn what users pass into numbers."""
 
+import math
 import numbers
 from collections.abc import Callable
 from typing import Any
@@ -28,8 +29,8 @@ def real_array(value: Any, name: str, *, infinite: bool = False) -> Array:
         array = raw.astype(np.float64, copy=False)
     except (TypeError, ValueError):
         raise TypeError(f"{name} must be made of real numbers, got {value!r:.80}.") from None
-    bad = np.isnan(array) if infinite else ~np.isfinite(array)
-    if bad.any():
+    if np.isnan(array).any() if infinite else not np.isfinite(array).all():
+        bad = np.isnan(array) if infinite else ~np.isfinite(array)
         first = array[bad][0]
         cause = "NaN (a missing value)" if np.isnan(first) else f"{first}"
         if array.ndim == 0:
@@ -41,6 +42,8 @@ def real_array(value: Any, name: str, *, infinite: bool = False) -> Array:
 
 def real(value: Any, name: str, *, infinite: bool = False) -> float:
     """Return `value` as one float."""
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
     array = real_array(value, name, infinite=infinite)
     if array.ndim:
         raise TypeError(f"{name} must be one number, got an array of shape {array.shape}.")

@@ -21,11 +21,11 @@ def _unrank(rank: NDArray[np.uint64]) -> Array:
     return np.where(rank >= _SIGN, rank - _SIGN, (_SIGN - rank) + _SIGN).view(np.float64)
 
 
-def middle(a: Array, b: Array) -> Array:
-    """Return the float that has as many floats between it and a as between it and b."""
-    first, second = _rank(a), _rank(b)
-    one = np.uint64(1)
-    return _unrank((first >> one) + (second >> one) + (first & second & one))
+def dividers(a: Array, b: Array, parts: int) -> Array:
+    """Return rows of the floats that cut each bracket into parts with equally many floats."""
+    low, high = _rank(np.minimum(a, b)), _rank(np.maximum(a, b))
+    step = np.maximum((high - low) // np.uint64(parts), np.uint64(1))
+    return _unrank(np.minimum(low + np.arange(1, parts, dtype=np.uint64)[:, None] * step, high))
 
 
 def boundary(holds: Callable[[Array], Mask], inside: Array, outside: Array) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.signatures import argument_names
 
 
 def quietly(function: Callable[[Array], Any]) -> ArrayFunction:
@@ -22,9 +23,12 @@ def quietly(function: Callable[[Array], Any]) -> ArrayFunction:
 def on_arrays(function: Callable[[Any], Any], typical: Array, name: str) -> ArrayFunction:
     """Return `function` as a map from an array of points to one number each.
 
-    It may be written for arrays or for one point. A call on the whole array, or on its columns, is
-    used if it agrees with calls point by point at a few `typical` points; otherwise it is looped.
+    It may be written for arrays, for one point, or with an argument for each coordinate. A call on
+    the whole array, or on its columns, is used if it agrees with calls point by point at a few
+    `typical` points; otherwise it is looped.
     """
+    if typical.ndim > 1 and len(argument_names(function)) == typical.shape[1] > 1:
+        return on_arrays(lambda point: function(*np.transpose(point)), typical, name)
     # Never as many points as coordinates, so that rows and columns cannot be mistaken.
     size = 6 if typical.shape[1:] == (5,) else 5
     sample = typical[np.linspace(0, len(typical) - 1, size).astype(int)]
@@ -52,6 +56,19 @@ def on_arrays(function: Callable[[Any], Any], typical: Array, name: str) -> Arra
             f"{name} must return one number for each point, but it failed with: {failure!r}"
         ) from failure
     return looped
+
+
+def without_gaps(function: ArrayFunction, toward: Array | float) -> ArrayFunction:
+    """Let a lone NaN, such as that of sin(x)/x at 0, take the value beside it."""
+
+    def filled(x: Array) -> Array:
+        values = np.array(function(x))
+        for side in (toward, np.inf):
+            if (gap := np.isnan(values)).any():
+                values[gap] = function(np.nextafter(x[gap], side))
+        return values
+
+    return filled
 
 
 def _attempt(form: ArrayFunction, sample: Array) -> tuple[Array | None, Exception | None]:

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from possibly.numerics.arrays import EPSILON, Array, ArrayFunction, Mask
-from possibly.numerics.bisection import boundary, middle
+from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.bisection import boundary
+from possibly.numerics.graph import Graph
 
 # Flat stretches whose heights agree this closely differ only by how they were computed.
 _SAME_FLAT = 1e-11
@@ -19,8 +20,13 @@ class Run:
     x: Array
     y: Array
 
+    def brackets(self, levels: Array) -> tuple[Array, Array]:
+        """Return the pair of points on either side of each level, and their heights."""
+        pair = np.searchsorted(self.y, levels, side="right")[:, None] + [-1, 0]
+        return self.x[pair], self.y[pair]
 
-class Landscape:
+
+class Landscape(Graph):
     """The turning points and monotone runs of `function`, as far as a sorted `grid` shows them.
 
     `unit` is the size below which rounding error is absolute rather than relative, such as 1 for
@@ -30,7 +36,7 @@ class Landscape:
     def __init__(
         self, function: ArrayFunction, grid: Array, *, unit: float = 0.0, integer: bool = False
     ) -> None:
-        self._function, self._unit, self._integer = function, unit, integer
+        super().__init__(function, unit=unit, integer=integer)
         self._flats = np.empty((2, 0))
         x, y = grid, function(grid)
         if not integer:
@@ -43,60 +49,7 @@ class Landscape:
 
     def __call__(self, x: Array) -> Array:
         """Return the function's values, made exactly equal wherever it is flat."""
-        return self._levelled(self._function(x.ravel())).reshape(x.shape)
-
-    def crossings(self, ends: Array, heights: Array, level: Array) -> tuple[Array, Array]:
-        """Find where the function rises above `level`, in brackets (at or below, above).
-
-        Returns a float and the remainder that it was too coarse to hold. Each step probes both
-        sides of the secant's estimate, which is fast, and the middle, which is sure.
-        """
-        ends, heights = ends.copy(), heights.copy()
-        start, rise = _sizes(ends), _sizes(heights)
-        live = np.arange(level.size)
-        while (
-            live := live[self._unsettled(ends[live], heights[live], start[live], rise[live])]
-        ).size:
-            (a, b), goal = ends[live].T, level[live]
-            guess = a + (b - a) * _share(heights[live], goal, otherwise=0.5)
-            spread = 0.004 * np.abs(b - a) * (np.abs(b - a) / start[live])
-            spread = np.maximum(spread, np.maximum(np.spacing(np.abs(guess)), self._integer))
-            probes = np.column_stack([guess - spread, guess + spread, middle(a, b)])
-            low, high = np.minimum(a, b)[:, None], np.maximum(a, b)[:, None]
-            probes = np.sort(np.clip(self._place(probes), low + self._integer, high), axis=1)
-            probes = np.where((b < a)[:, None], probes[:, ::-1], probes)
-            xs = np.column_stack([a, probes, b])
-            ys = np.column_stack([heights[live, 0], self(probes), heights[live, 1]])
-            # The bracket's own heights stand, whatever noise a second look at its ends shows.
-            ys = np.where(xs == a[:, None], ys[:, :1], np.where(xs == b[:, None], ys[:, -1:], ys))
-            pair = np.argmax(ys > goal[:, None], axis=1)[:, None] + [-1, 0]
-            ends[live], heights[live] = (np.take_along_axis(z, pair, 1) for z in (xs, ys))
-        if self._integer:
-            return ends[:, 0], np.zeros(level.size)
-        # Where rounding hides which side of the level a stretch is on, it counts as a tie.
-        tied = _sizes(heights) <= self._noise(heights[:, 1])
-        step = (ends[:, 1] - ends[:, 0]) * np.where(
-            tied, 1.0, _share(heights, level, otherwise=1.0)
-        )
-        point = ends[:, 0] + step
-        return point, step - (point - ends[:, 0])
-
-    def _place(self, x: Array) -> Array:
-        return np.floor(x) if self._integer else x
-
-    def _noise(self, y: Array) -> Array:
-        return 8 * EPSILON * (np.where(np.isfinite(y), np.abs(y), 0.0) + self._unit)
-
-    def _unsettled(
-        self, ends: Array, heights: Array, first_width: Array, first_rise: Array
-    ) -> Mask:
-        width, rise, size = _sizes(ends), _sizes(heights), np.abs(ends).max(axis=1)
-        wide = width > np.maximum(2 * np.spacing(size), self._integer)
-        # Once the rise has shrunk, there is no jump, and a straight line doubles the digits.
-        straight = (rise < 1e-6 * first_rise) & np.isfinite(first_rise)
-        straight &= width < np.minimum(1e-6 * first_width, 1e-5 * size)
-        level = rise <= self._noise(heights[:, 1])
-        return np.asarray(wide & (self._integer | ~(straight | level)))
+        return self._levelled(super().__call__(x))
 
     def _slopes(self, y: Array) -> Array:
         """Return the sign of each step, or 0 where it is within rounding error."""
@@ -117,7 +70,7 @@ class Landscape:
         inside = np.pad(still[:-1] & still[1:], 1)
         levels = np.unique(y[inside & np.isfinite(y)])
         if levels.size:
-            apart = np.diff(levels) > _SAME_FLAT * np.abs(levels[1:]) + _SAME_FLAT * self._unit
+            apart = np.diff(levels) > _SAME_FLAT * np.abs(levels[1:]) + _SAME_FLAT * self.unit
             low, high = levels[np.append(True, apart)], levels[np.append(apart, True)]
             self._flats = np.array([low - self._noise(low), high + self._noise(high)])
             y = self._levelled(y)
@@ -147,6 +100,8 @@ class Landscape:
             height = np.maximum(values[rows, top], height)
             reach = (high - low) * shares[1] + self._integer
             low, high = np.maximum(low, best - reach), np.minimum(high, best + reach)
+            if (values.min(axis=1) >= height - self._noise(height)).all():
+                break
         if not self._integer:
             best = self._vertices(best, sign, height, (x[after] - x[before]) / 128)
         return np.clip(best, x[before], x[after]), sign * height
@@ -169,15 +124,3 @@ def _merged(x: Array, y: Array, more_x: Array, more_y: Array) -> tuple[Array, Ar
     """Return both sets of points in order; where they share an x, the first's height stands."""
     points, first = np.unique(np.append(x, more_x), return_index=True)
     return points, np.append(y, more_y)[first]
-
-
-def _sizes(pairs: Array) -> Array:
-    with np.errstate(over="ignore"):
-        return np.abs(pairs[:, 1] - pairs[:, 0])
-
-
-def _share(heights: Array, level: Array, *, otherwise: float) -> Array:
-    """Return how far along each bracket a straight line reaches the level."""
-    with np.errstate(all="ignore"):
-        share = (level - heights[:, 0]) / (heights[:, 1] - heights[:, 0])
-    return np.where(np.isfinite(heights).all(axis=1) & np.isfinite(share), share, otherwise)

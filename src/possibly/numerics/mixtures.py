@@ -7,7 +7,7 @@ import numpy as np
 from possibly.numerics.arrays import Array
 
 _SIZES = (2, 3, 4, 6, 9, 14, 20)
-_LEAST_POINTS = 4
+LEAST_POINTS = 4
 _BLOCK = 2**16  # Numbers handled at a time, so that the work stays in the processor's cache.
 
 
@@ -30,9 +30,9 @@ class Mixture:
         result = np.empty(len(x))
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, len(x), size):
-                result[start : start + size] = _normalised(
-                    self.components(x[start : start + size])
-                )[0]
+                result[start : start + size] = normalised(self.components(x[start : start + size]))[
+                    0
+                ]
         return np.fmax(result, -np.inf)
 
     def box(self, level: float) -> tuple[Array, Array]:
@@ -48,13 +48,13 @@ def fit_mixture(points: Array, rng: np.random.Generator) -> Mixture:
     """Fit by expectation-maximisation, choosing the size by the Bayesian information criterion."""
     count, dimension = points.shape
     trial = points[rng.permutation(count)[: max(1500, 20 * dimension)]]
-    floor = _resolution(trial)
+    floor = resolution(trial)
     penalty = (dimension + 1) * (dimension + 2) / 4 * np.log(len(trial))
     best, best_score = _refined(trial, np.ones((1, len(trial))), floor, steps=1)
     best_score -= penalty
     seeds, ranks = _spread_distances(trial, floor, rng), _ranks_along_main_axis(trial)
     for size in _SIZES:
-        if size * 2 * (dimension + _LEAST_POINTS) > len(trial):
+        if size * 2 * (dimension + LEAST_POINTS) > len(trial):
             break
         # Far-flung seeds find separate modes; slices of equal mass suit skew and heavy tails.
         for labels in (seeds[:size].argmin(axis=0), ranks * size // len(trial)):
@@ -65,11 +65,11 @@ def fit_mixture(points: Array, rng: np.random.Generator) -> Mixture:
             if score > best_score:
                 best, best_score = mixture, score
     more = points[:: 1 + count // max(20_000, 400 * dimension)]
-    shares = _normalised(best.components(more))[1]
+    shares = normalised(best.components(more))[1]
     return _refined(more, shares, floor, steps=10 if best.tops.size > 1 else 1)[0]
 
 
-def _normalised(logs: Array) -> tuple[Array, Array]:
+def normalised(logs: Array) -> tuple[Array, Array]:
     """Return the log of the sum over components, and each one's share of it."""
     top = logs.max(axis=0)
     shares = np.exp(np.maximum(logs - top, -200.0))
@@ -82,7 +82,7 @@ def _refined(points: Array, shares: Array, floor: Array, *, steps: int) -> tuple
     score = -np.inf
     for _ in range(steps):
         mixture = _from_shares(points, shares, floor)
-        logs, shares = _normalised(mixture.components(points))
+        logs, shares = normalised(mixture.components(points))
         previous, score = score, float(logs.sum())
         if abs(score - previous) < 1e-4 * len(points):
             break
@@ -91,7 +91,7 @@ def _refined(points: Array, shares: Array, floor: Array, *, steps: int) -> tuple
 
 def _from_shares(points: Array, shares: Array, floor: Array) -> Mixture:
     dimension, counts = points.shape[1], shares.sum(axis=1)
-    kept = counts >= min(_LEAST_POINTS, counts.max())
+    kept = counts >= min(LEAST_POINTS, counts.max())
     shares, counts = shares[kept], counts[kept]
     means = shares @ points / counts[:, None]
     offsets = points - means[:, None]
@@ -110,7 +110,7 @@ def _from_shares(points: Array, shares: Array, floor: Array) -> Mixture:
     return Mixture(tops, means, whiteners)
 
 
-def _resolution(points: Array) -> Array:
+def resolution(points: Array) -> Array:
     """Return the least spread of a component, so that none collapses onto tied values."""
     gaps = np.diff(np.sort(points, axis=0), axis=0)
     usual = [

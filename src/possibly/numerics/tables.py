@@ -10,6 +10,8 @@ _NODES = -np.cos(np.pi * np.arange(_DEGREE + 1) / _DEGREE)
 _CHECKS = np.array([-0.985, -0.33, 0.66, 0.985])
 _ROUNDS, _SPLITS_PER_ROUND, _PARTS = 5, 64, 4
 _BUCKETS = 2**15
+_EVEN_CELLS, _EVEN_DEGREE = 2048, 4
+_EVEN_POINTS = np.array([0, 0.17, 0.5, 0.83, 1, 0.07, 0.67])  # The nodes, and then two checks.
 _BLOCK = 2**14  # Points evaluated at a time, so that the work stays in the processor's cache.
 
 
@@ -49,6 +51,10 @@ class Table:
         self._coefficients = np.ascontiguousarray(rows[:, :1:-1].T)
 
     def __call__(self, x: Array) -> Array:
+        return _filled(self.fitted(x), self._function, x)
+
+    def fitted(self, x: Array) -> Array:
+        """Return the polynomials' values, and NaN where there is none."""
         result = np.empty(x.size)
         cells = self._cells(x)
         with np.errstate(invalid="ignore", over="ignore"):
@@ -56,14 +62,7 @@ class Table:
                 block = slice(start, start + _BLOCK)
                 cell = cells[block]
                 t = (x[block] - self._center.take(cell)) * self._stretch.take(cell)
-                total = self._coefficients[0].take(cell)
-                for row in self._coefficients[1:]:
-                    total *= t
-                    total += row.take(cell, mode="wrap")
-                np.exp(total, out=result[block])
-        missing = np.flatnonzero(np.isnan(result))
-        if missing.size:
-            result[missing] = self._function(x[missing])
+                np.exp(_horner(self._coefficients, cell, t), out=result[block])
         return result
 
     def _cells(self, x: Array) -> Indices:
@@ -88,6 +87,60 @@ class Table:
         return cells
 
 
+class EvenTable:
+    """A table, copied between `low` and `high` onto equal cells, which are quicker to read.
+
+    The function must be monotone between its `turns`, so that nothing hides between the nodes.
+    """
+
+    def __init__(self, table: Table, low: float, high: float, turns: Array) -> None:
+        self._table, width = table, max((high - low) / _EVEN_CELLS, 1e-300)
+        # The first and the last cell stand for all that lies outside.
+        self._origin, self._scale = low - width, 1 / width
+        x = self._origin + width * (np.arange(_EVEN_CELLS + 2) + _EVEN_POINTS[:, None])
+        values = table.fitted(x.T.ravel()).reshape(-1, _EVEN_POINTS.size).T
+        powers = np.vander(_EVEN_POINTS, _EVEN_DEGREE + 1)
+        coefficients = np.linalg.inv(powers[:-2]) @ (values[:-2] - values[0])
+        coefficients[-1] += values[0]
+        good = (np.abs(powers[-2:] @ coefficients - values[-2:]) < 1e-10 * values[-2:]).all(axis=0)
+        good[[0, -1, *self._place(turns).astype(np.intp)]] = False
+        # Far from 0, the nodes are rounded too visibly.
+        good &= np.spacing(max(abs(low), abs(high))) < 1e-9 * width
+        self._coefficients = np.where(good, coefficients, np.nan)
+
+    def _place(self, x: Array) -> Array:
+        with np.errstate(over="ignore"):
+            place = (x - self._origin) * self._scale
+        return np.asarray(place.clip(0, _EVEN_CELLS + 1, out=place))
+
+    def __call__(self, x: Array) -> Array:
+        result = np.empty(x.size)
+        for start in range(0, x.size, _BLOCK):
+            place = self._place(x[start : start + _BLOCK])
+            whole = np.floor(place)
+            place -= whole
+            result[start : start + _BLOCK] = _horner(
+                self._coefficients, whole.astype(np.intp), place
+            )
+        return _filled(result, self._table, x)
+
+
+def _horner(coefficients: Array, cell: Indices, t: Array) -> Array:
+    total = coefficients[0].take(cell, mode="wrap")
+    for row in coefficients[1:]:
+        total *= t
+        total += row.take(cell, mode="wrap")
+    return np.asarray(total)
+
+
+def _filled(values: Array, function: ArrayFunction, x: Array) -> Array:
+    """Put the function's own values in place of NaN."""
+    missing = np.flatnonzero(np.isnan(values))
+    if missing.size:
+        values[missing] = function(x[missing])
+    return values
+
+
 def _fit(function: ArrayFunction, low: Array, high: Array) -> tuple[Array, Array, Array]:
     """Return each cell's coefficients, their error, and by how much the function varies there."""
     center, half = (low / 2 + high / 2)[:, None], (high / 2 - low / 2)[:, None]
@@ -95,7 +148,8 @@ def _fit(function: ArrayFunction, low: Array, high: Array) -> tuple[Array, Array
     x[:, 0], x[:, _DEGREE] = low, high
     values = function(x.ravel()).reshape(x.shape)
     # Far from 0 the nodes are rounded visibly, so the fit uses them as they are.
-    usable = (half[:, 0] > 1e3 * np.spacing(np.abs(center[:, 0]))) & (values > 0).all(axis=1)
+    wide = half[:, 0] > np.maximum(1e3 * np.spacing(np.abs(center[:, 0])), 1e-300)
+    usable = wide & (values > 0).all(axis=1)
     powers = polynomial.polyvander((x - center)[usable] / half[usable], _DEGREE)
     logs = np.log(values[usable])[:, :, None]
     fitted = np.linalg.solve(powers[:, : _DEGREE + 1], logs[:, : _DEGREE + 1])

@@ -10,7 +10,7 @@ from possibly.measure.contour import VectorContour
 from possibly.measure.piecewise import Piecewise
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import Array, ArrayFunction
-from possibly.numerics.functions import on_arrays
+from possibly.numerics.functions import on_arrays, without_gaps
 from possibly.numerics.grids import ladder, subdivided
 from possibly.numerics.landscape import Landscape
 
@@ -22,7 +22,7 @@ _ACCURACY = Accuracy(
 
 def _checked(function: Callable[[Any], Any], typical: Array) -> ArrayFunction:
     """Wrap the function so that it refuses what is not a height."""
-    on_points = on_arrays(function, typical, "function")
+    on_points = without_gaps(on_arrays(function, typical, "function"), np.median(typical, axis=0))
 
     def heights(x: Array) -> Array:
         values = on_points(x)
@@ -47,7 +47,8 @@ def _check_top(top: float) -> float:
             f"A contour must reach 1, but the highest value found is {top:.6g}. Divide the "
             "function by its maximum or, if its peak is very narrow, narrow the bounds."
         )
-    return top
+    # Dividing by a top that differs from 1 by rounding alone would move every step off its level.
+    return top if top < 1 - 1e-14 else 1.0
 
 
 class CustomLine(Piecewise):

@@ -1,9 +1,10 @@
 """Reading draws from arrays, data frames and samplers' results."""
 
-import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from possibly.numerics.arrays import Array, real_array
 from possibly.numerics.chains import looks_like_chain
 from possibly.numerics.functions import on_arrays
 from possibly.numerics.randomness import MAX_DRAWS
+from possibly.numerics.signatures import argument_names
 
 Quantity = str | int | Callable[..., Any]
 _BOOKKEEPING = ("chain", "draw", ".chain", ".draw", ".iteration")
@@ -53,26 +55,64 @@ class Draws:
         return replace(self, columns={name: self.columns[name] for name in chosen})
 
     def _apply(self, function: Callable[..., Any]) -> Array:
-        known = {name.partition("[")[0] for name in self.columns} if self.named else set()
-        try:
-            wanted = list(inspect.signature(function).parameters)
-        except ValueError:
-            wanted = []
-        if wanted and known.issuperset(wanted):
-            tables = [self.select(name).table() for name in wanted]
-            table = np.column_stack(tables)
-            stops = np.cumsum([part[0].size for part in tables])
-            places = [
-                slice(stop - part.shape[1], stop) if part.ndim > 1 else stop - 1
-                for part, stop in zip(tables, stops, strict=True)
-            ]
+        wanted = argument_names(function)
+        chosen = self
+        if wanted and self.named and self._places.keys() >= set(wanted):
+            # Other columns are left out, since they need not be numbers.
+            parts = (self.select(name).columns.items() for name in wanted)
+            chosen = replace(self, columns=dict(item for part in parts for item in part))
+        table = chosen.table()
+        return on_arrays(chosen.of_point(function), table, "quantity")(table)
 
-            def of_point(point: Array) -> Any:
-                return function(*(point[place] for place in places))
+    @cached_property
+    def _places(self) -> dict[str, int | list[int]]:
+        """Where each column, and each array parameter, lies in a point."""
+        arrays: dict[str, list[int]] = {}
+        for index, name in enumerate(self.columns):
+            arrays.setdefault(name.partition("[")[0], []).append(index)
+        return {**arrays, **{name: index for index, name in enumerate(self.columns)}}
 
-            return on_arrays(of_point, table, "quantity")(table)
-        table = self.table()
-        return on_arrays(function, table, "quantity")(table)
+    def of_point(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Return a function of one point, from one that may ask for its parts by name."""
+        if not self.named:
+            return function
+        wanted, places = argument_names(function), self._places
+
+        def part(point: Array, name: str) -> Any:
+            return (point if len(self.columns) > 1 else np.asarray(point)[None])[places[name]]
+
+        if wanted and places.keys() >= set(wanted):
+            # A lone argument such as x is the whole point, even if one of the columns is called so.
+            if len(wanted) == 1 and np.size(places[wanted[0]]) < len(self.columns):
+                return function
+            return lambda point: function(*(part(point, name) for name in wanted))
+        if len(wanted) != 1 or not self._asks_by_name(function):
+            return function
+        return lambda point: function(_Record(partial(part, point)))
+
+    def _asks_by_name(self, function: Callable[..., Any]) -> bool:
+        """Return whether the function's first move is one like row["a"] or row.a."""
+        asked = []
+
+        def note(key: Any) -> NoReturn:
+            asked.append(key)
+            raise LookupError
+
+        with suppress(Exception):
+            function(_Record(note))
+        return bool(asked) and isinstance(asked[0], str) and asked[0] in self._places
+
+
+class _Record:
+    """A point whose parts are read as record["name"] or as record.name."""
+
+    def __init__(self, read: Callable[[Any], Any]) -> None:
+        self.__read = read
+
+    def __getitem__(self, name: Any) -> Any:
+        return self.__read(name)
+
+    __getattr__ = __getitem__
 
 
 def read_draws(source: Any) -> Draws:
@@ -97,9 +137,12 @@ def read_draws(source: Any) -> Draws:
     if isinstance(source, Mapping):
         return _from_columns({str(name): values for name, values in source.items()})
     if np.ndim(source) not in (1, 2):
+        got = (
+            f"shape {np.shape(source)}. Stack the chains: reshape(-1, d)" if np.ndim(source) else ""
+        )
         raise TypeError(
             "source must be a SciPy distribution, an imprecise probability, or draws of shape (n,) "
-            f"or (n, d), got {source!r:.80}. For chains, pass chains.reshape(-1, d)."
+            f"or (n, d), got {got or format(repr(source), '.80')}."
         )
     if np.ndim(source) == 1:
         name = getattr(source, "name", None)

@@ -4,12 +4,13 @@ import numpy as np
 
 from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.numerics.grids import ladder, subdivided
-from possibly.numerics.landscape import Landscape
+from possibly.numerics.landscape import Landscape, Run
 from possibly.transforms.orders import Order, least_if_undefined, user_order
 from possibly.transforms.survey import SAMPLES_PER_CELL
 from possibly.transforms.tails import Tails
 
 _MAX_RUNS = 20_000
+_NEGLIGIBLE_SHARE = 1e-13
 _PAIRS = 2**18  # How many (level, run) pairs are solved at a time.
 
 
@@ -18,11 +19,36 @@ def _order_function(tails: Tails, order: Order, typical: Array) -> ArrayFunction
     if callable(order):
         return user_order(order, typical)
     if order is None:
-        return least_if_undefined(tails.law.log_density)
+        return _log_density(tails)
     if order == "symmetric":
         # Among integers, the upper tail of x includes x.
         return lambda x: np.minimum(tails.lower(x), tails.upper(x - tails.law.discrete))
     return np.positive if order == "cumulative" else np.negative
+
+
+def _log_density(tails: Tails) -> ArrayFunction:
+    """Return the log density. At an end of the support, where SciPy may give 0, it is the limit."""
+    law, function = tails.law, least_if_undefined(tails.law.log_density)
+    ends = np.array([end for end in (law.low, law.high) if np.isfinite(end)])
+    if law.discrete or not ends.size:
+        return function
+    step = np.nextafter(ends, tails.median) - ends
+    at, near, further = function(ends + np.outer([0, 1, 64], step))
+    cut_off = (at == -np.inf) & np.isfinite(near) & (near > further - 1e-6)
+    if not cut_off.any():
+        return function
+
+    def with_limits(x: Array) -> Array:
+        for end, inward in zip(ends[cut_off], step[cut_off], strict=True):
+            x = np.where(x == end, end + inward, x)
+        return function(x)
+
+    return with_limits
+
+
+def _least_masses(run: Run) -> Array:
+    """Return a lower bound on the mass from the foot of a log density's run to each point."""
+    return np.append(0.0, np.cumsum(np.exp(np.minimum(run.y[:-1], 700)) * np.abs(np.diff(run.x))))
 
 
 class LevelMass:
@@ -56,6 +82,7 @@ class LevelMass:
         self._feet = np.where(self._rising, walls[:-1], walls[1:])
         self._ranges = np.array([(run.y[0], run.y[-1]) for run in runs])
         self._strides = np.array([np.ptp(run.x[:3]) for run in runs])
+        self._least = [_least_masses(run) for run in runs if order is None and not law.discrete]
         by_top = np.argsort(self._ranges[:, 1])
         self._tops = self._ranges[by_top, 1]
         self._whole = np.append(0, np.cumsum(tails.between(walls[:-1], walls[1:])[by_top]))
@@ -74,16 +101,19 @@ class LevelMass:
         crossed = np.flatnonzero(last > first)
         if not crossed.size:
             return np.zeros(levels.size)
-        which, ends, heights = [], [], []
+        which, brackets, least = [], [], np.zeros(levels.size)
         for number in crossed:
-            run = self.order.runs[number]
-            which.append(np.arange(first[number], last[number]))
-            above = np.searchsorted(run.y, levels[which[-1]], side="right")
-            pair = np.column_stack([above - 1, above])
-            ends.append(run.x[pair])
-            heights.append(run.y[pair])
+            run, span = self.order.runs[number], slice(first[number], last[number])
+            which.append(np.arange(span.start, span.stop))
+            brackets.append(run.brackets(levels[span]))
+            if self._least:
+                least[span] += self._least[number][
+                    np.searchsorted(run.y, levels[span], "right") - 1
+                ]
         level, run_of = np.concatenate(which), crossed.repeat((last - first)[crossed])
-        point, rest = self.order.crossings(np.vstack(ends), np.vstack(heights), levels[level])
+        spare = _NEGLIGIBLE_SHARE * least[level] if self._least else None
+        ends, heights = np.concatenate(brackets, axis=1)
+        point, rest = self.order.crossings(ends, heights, levels[level], spare)
         rising = self._rising[run_of]
         feet = self._feet[run_of]
         mass = self._tails.between(feet, point - (self.law.discrete & ~rising))

@@ -7,10 +7,13 @@ import numpy as np
 from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.contour import Contour
 from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.functions import quietly
 from possibly.numerics.randomness import Streams
 from possibly.shapes.elliptical import Elliptical
 from possibly.transforms.orders import Order, check_order
+from possibly.transforms.ranks import RankedVector
 from possibly.transforms.sampled import from_draws
+from possibly.transforms.thin import Thin
 
 DRAWS = 100_000
 _MOST_NUMBERS = 10**7
@@ -43,17 +46,27 @@ def from_multivariate(source: Any, order: Order, streams: Streams, draws: int | 
     accuracy = Accuracy(
         Guarantee.DISTRIBUTION, Method.SIMULATED, f"draws from {family}, ranks", seed=streams.seed
     )
-    if order is None and (hasattr(source, "logpdf") or hasattr(source, "logpmf")):
-        order, noise = _log_density(source, family, shape), 1e-10
-    else:
-        noise = 0.0
     points = sample.reshape(size, -1)
-    return from_draws(points, order=order, streams=streams, accuracy=accuracy, noise=noise)
+    if order is not None or not (hasattr(source, "logpdf") or hasattr(source, "logpmf")):
+        return from_draws(points, order=order, streams=streams, accuracy=accuracy)
+    density = _log_density(source, family, shape)
+    ranked = from_draws(points, order=density, streams=streams, accuracy=accuracy, noise=1e-10)
+    assert isinstance(ranked, RankedVector)
+    nudges = 1e-3 * points.std(axis=0) * streams.generator(4).normal(size=points[:20].shape)
+    is_thin = (density(points[:20] + nudges) == -np.inf).all()
+    return Thin(ranked, source, family) if is_thin else ranked
 
 
 def _log_density(source: Any, family: str, shape: tuple[int, ...]) -> ArrayFunction:
     """Return the log density of flattened points, which is −inf off the support."""
     method = getattr(source, "logpdf", None) or source.logpmf
+
+    def on_simplex(x: Array) -> Array:
+        # SciPy's own test, which it would answer with an error.
+        inside = (x >= 0).all(axis=1) & (np.abs(x.sum(axis=1) - 1) <= 1e-9)
+        logs = np.full(len(x), -np.inf)
+        logs[inside] = log_density(x[inside]) if inside.any() else []
+        return logs
 
     def log_density(x: Array) -> Array:
         points = x.reshape(len(x), *shape)
@@ -68,4 +81,4 @@ def _log_density(source: Any, family: str, shape: tuple[int, ...]) -> ArrayFunct
                 return np.array([-np.inf])
             return np.concatenate([log_density(half) for half in np.array_split(x, 2)])
 
-    return log_density
+    return quietly(on_simplex if family == "dirichlet" else log_density)

@@ -23,11 +23,14 @@ class Ranks:
 
     def __init__(self, scores: Array, effective: float | None = None, noise: float = 0.0) -> None:
         scores = np.sort(scores)
-        size = np.where(np.isfinite(scores), np.abs(scores), 0.0)
-        self._thresholds = scores - (noise + 16 * EPSILON * size)
-        self.effective = effective or float(scores.size)
-        counts = np.arange(scores.size + 1) * (self.effective / scores.size)
-        self.heights = np.append((1 + counts[:-1]) / (self.effective + 1), 1.0)
+        finite = scores[np.searchsorted(scores, -np.inf, "right") : np.searchsorted(scores, np.inf)]
+        finite -= noise + 16 * EPSILON * np.abs(finite)
+        self._thresholds, self.effective = scores, effective or float(scores.size)
+        self.heights = np.arange(scores.size + 1.0)
+        self.heights *= self.effective / scores.size
+        self.heights += 1
+        self.heights /= self.effective + 1
+        self.heights[-1] = 1.0
 
     def __call__(self, scores: Array) -> Array:
         if min(scores.size, self._thresholds.size) < 10_000:
@@ -43,33 +46,36 @@ class Ranks:
         return float(self._thresholds[count - 1]) if count else -np.inf
 
 
+def turning_points(order: ArrayFunction, landmarks: Array, bounds: tuple[float, float]) -> Array:
+    """Return points between which an order is monotone. `landmarks` show where the draws lie."""
+    marks = np.unique(landmarks)
+    step = max(np.ptp(marks) / 64, np.spacing(abs(marks[0])))
+    outer = [ladder(mark, step, bound) for mark, bound in zip(marks[[0, -1]], bounds, strict=True)]
+    grid = subdivided(np.unique(np.concatenate([marks, *outer])), 8)
+    return np.union1d(Landscape(order, grid).knots, marks)
+
+
 class RankedLine(Piecewise):
-    """π(x) = ranks(order(x)) within `bounds`. `landmarks` are points where the draws lie."""
+    """π(x) = ranks(order(x)) within `bounds`. The order is monotone between its `turns`."""
 
     def __init__(
         self,
         order: ArrayFunction,
         ranks: Ranks,
-        landmarks: Array,
+        turns: Array,
         bounds: tuple[float, float],
         accuracy: Accuracy,
     ) -> None:
         self._order, self._ranks, self.accuracy = order, ranks, accuracy
-        self._landmarks, self._bounds = np.unique(landmarks), bounds
+        self._turns, self._bounds = turns, bounds
 
     def values(self, x: Array) -> Array:
         low, high = self._bounds
         return self._ranks(self._order(np.clip(x, low, high))) * ((low <= x) & (x <= high))
 
     def knots(self) -> Array:
-        marks = self._landmarks
-        step = max(np.ptp(marks) / 64, np.spacing(abs(marks[0])))
-        outer = [
-            ladder(mark, step, bound)
-            for mark, bound in zip(marks[[0, -1]], self._bounds, strict=True)
-        ]
-        grid = subdivided(np.unique(np.concatenate([marks, *outer])), 8)
-        return np.union1d(Landscape(self._order, grid).knots, marks)
+        ends = [end for end in self._bounds if np.isfinite(end)]
+        return np.union1d(np.clip(self._turns, *self._bounds), ends)
 
     def support(self) -> RealSet:
         return RealSet.closed([self._bounds])
@@ -112,6 +118,15 @@ class RankedVector(VectorContour):
         threshold = self._ranks.threshold(alpha)
         margin = scores - threshold if threshold > -np.inf else np.ones(len(x))
         return np.where(outside > 0, np.minimum(margin, 0) - outside, margin)
+
+    def along(self, path: ArrayFunction, bounds: tuple[float, float]) -> RankedLine:
+        """Return the contour of a path's parameter, which runs between finite bounds."""
+
+        def order(t: Array) -> Array:
+            return self._order(path(t))
+
+        turns = turning_points(order, np.linspace(*bounds, 65), bounds)
+        return RankedLine(order, self._ranks, turns, bounds, self.accuracy)
 
     @cached_property
     def _peaks(self) -> Array:

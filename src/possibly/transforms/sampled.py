@@ -10,11 +10,12 @@ from possibly.measure.contour import Contour, default_names
 from possibly.measure.piecewise import Steps
 from possibly.numerics.arrays import Array, ArrayFunction, real_array
 from possibly.numerics.chains import autocorrelation_time
-from possibly.numerics.mixtures import Mixture, fit_mixture
+from possibly.numerics.line_density import fit_order
+from possibly.numerics.mixtures import fit_mixture
 from possibly.numerics.randomness import Streams
 from possibly.transforms.orders import Order, check_order, describe, user_order
 from possibly.transforms.prediction import around_mean
-from possibly.transforms.ranks import RankedLine, RankedVector, Ranks
+from possibly.transforms.ranks import RankedLine, RankedVector, Ranks, turning_points
 
 _LANDMARKS = 400
 _CHAIN_BLOCKS = 20
@@ -50,32 +51,35 @@ def from_draws(
         conformal = around_mean(draws)
         conformal.accuracy = replace(accuracy, route=conformal.accuracy.route, draws=draws.size)
         return _within(conformal, *bounds[0])
-    mixture = None
+    mixture, ends = None, tuple(bounds[0])
     if order is None:
         fitted, draws = _split(draws, chain, streams.generator(0))
-        mixture = fit_mixture(fitted.reshape(len(fitted), -1), streams.generator(1))
-        function, noise = _log_density(mixture), 1e-11
         route = f"{accuracy.route} of a density fitted to {len(fitted):,} other draws"
-        accuracy = replace(accuracy, route=route, seed=streams.seed)
+        accuracy, noise = replace(accuracy, route=route, seed=streams.seed), 1e-11
+        if draws.ndim == 1:
+            line = fit_order(fitted)
+            # Sorted draws are quicker to read, but a chain's sequence is still needed.
+            scores = line(draws if chain else np.sort(draws))
+            ranks, accuracy = _ranked(scores, accuracy, memory, noise)
+            return RankedLine(line, ranks, line.x, ends, accuracy)
+        mixture = fit_mixture(fitted, streams.generator(1))
+        function: ArrayFunction = mixture.log_density
     else:
-        function = user_order(order, draws[:: 1 + len(draws) // 1000])
+        function = user_order(order, _spaced(draws, 1000))
         accuracy = replace(accuracy, route=f"{accuracy.route} of {describe(order)}")
     scores = function(draws)
     ranks, accuracy = _ranked(scores, accuracy, memory, noise)
     best = draws[[scores.argmax()]]
     if draws.ndim == 2:
-        landmarks = np.vstack([best, draws[:: 1 + len(draws) // 2000]])
+        landmarks = np.vstack([best, _spaced(draws, 2000)])
         names = names or default_names(draws.shape[1])
         return RankedVector(function, ranks, landmarks, bounds, names, accuracy, mixture)
-    low, high = bounds[0]
-    means = np.clip(mixture.means[:, 0], low, high) if mixture else best
-    marks = [
-        best,
-        means,
-        np.array([draws.min(), draws.max()]),
-        draws[:: 1 + len(draws) // _LANDMARKS],
-    ]
-    return RankedLine(function, ranks, np.concatenate(marks), (low, high), accuracy)
+    landmarks = np.concatenate([best, [draws.min(), draws.max()], _spaced(draws, _LANDMARKS)])
+    return RankedLine(function, ranks, turning_points(function, landmarks, ends), ends, accuracy)
+
+
+def _spaced(draws: Array, most: int) -> Array:
+    return draws[:: 1 + len(draws) // most]
 
 
 def _sample_accuracy(chain: bool) -> Accuracy:
@@ -112,7 +116,7 @@ def _split(draws: Array, chain: bool, rng: np.random.Generator) -> tuple[Array, 
     if size == 1:
         # There is nothing to fit to, so the order ignores the draw.
         return np.zeros_like(draws), draws
-    fitting = max(1, int(min(0.4 * size, 3 * size**0.75)))
+    fitting = max(1, int(min(0.4 * size, 3 * size**0.75, 20_000 * draws[0].size)))
     chosen = np.zeros(size, dtype=bool)
     if chain:
         # Whole stretches, so that few ranked draws are near copies of fitted ones.
@@ -120,10 +124,6 @@ def _split(draws: Array, chain: bool, rng: np.random.Generator) -> tuple[Array, 
     else:
         chosen[rng.choice(size, fitting, replace=False, shuffle=False)] = True
     return draws[chosen], draws[~chosen]
-
-
-def _log_density(mixture: Mixture) -> ArrayFunction:
-    return lambda x: mixture.log_density(x.reshape(len(x), mixture.means.shape[1]))
 
 
 def _memory(values: Array) -> float:

@@ -10,7 +10,7 @@ from possibly.numerics.grids import ladder
 from possibly.transforms.laws import Law
 
 _SMALL = 1e-6  # Below this, 1 − cdf has lost too many digits.
-_LOG_TINY = -745.0
+_LOG_TINY = -691.0  # A tail below 1e-300 is left as SciPy gives it.
 _TERMS = 2**16  # How much of a term-by-term cdf is added up before an integral takes over.
 
 
@@ -132,7 +132,8 @@ class Tails:
 
     def __init__(self, law: Law) -> None:
         self.law = law
-        lower, self.median, upper = _quartiles(law)
+        self.quartiles = _quartiles(law)
+        lower, self.median, upper = self.quartiles
         least = max(float(law.discrete), np.spacing(abs(self.median)))
         self.lower = Tail(law, -1, self.median, max(self.median - lower, least))
         self.upper = Tail(law, +1, self.median, max(upper - self.median, least))
