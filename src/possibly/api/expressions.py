@@ -13,6 +13,7 @@ from possibly.extension.formulas import Call, Root
 from possibly.extension.options import Options
 from possibly.measure.contour import Contour, VectorContour
 from possibly.numerics.arrays import real, real_array
+from possibly.transforms.sources import is_stated_law
 
 _COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal)
 # These are worked out at once, so that an error in the core arises on the line that caused it.
@@ -44,6 +45,11 @@ def applied(ufunc: np.ufunc, operands: Sequence[Any]) -> Result | None:
             real(operand, "a number in an expression", infinite=ufunc in (np.minimum, np.maximum))
         elif isinstance(operand, np.ndarray | list | tuple) and ufunc is np.matmul:
             operand = real_array(operand, "the weights").copy()
+        elif isinstance(operand, np.ndarray) or is_stated_law(operand):
+            raise TypeError(
+                f"An expression takes contours and single numbers, got {type(operand).__name__}. "
+                "Write a function of its inputs, and pass that to extend()."
+            )
         elif not isinstance(operand, Call | Root):
             return None
         args.append(operand)

@@ -1,8 +1,7 @@
 """The contour that users hold."""
 
-import pickle
 from collections.abc import Callable, Hashable, Set
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -66,8 +65,16 @@ class Possibility:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A Possibility cannot be changed. Make a new one instead.")
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _pickled(type(self), self._contour, self._original)
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        """A pickled or copied result is the same quantity; only `copy()` makes another."""
+        from possibly.api.pickling import reduced
+
+        return reduced(self, self._root)
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self
+
+    __copy__ = __deepcopy__
 
     @property
     def accuracy(self) -> Accuracy:
@@ -188,9 +195,16 @@ class Possibility:
     __truediv__, __rtruediv__ = _operator(np.divide), _operator(np.divide, reflected=True)
     __pow__, __rpow__ = _operator(np.power), _operator(np.power, reflected=True)
     __matmul__, __rmatmul__ = _operator(np.matmul), _operator(np.matmul, reflected=True)
-    __floordiv__, __mod__ = _operator(np.floor_divide), _operator(np.remainder)
+    __mod__, __rmod__ = _operator(np.remainder), _operator(np.remainder, reflected=True)
+    __floordiv__ = _operator(np.floor_divide)
+    __rfloordiv__ = _operator(np.floor_divide, reflected=True)
     __neg__, __pos__, __abs__ = map(_operator, (np.negative, np.positive, np.absolute))
     __lt__ = __le__ = __gt__ = __ge__ = _operator(np.less)
+
+    def clip(self, low: Any = None, high: Any = None, out: None = None) -> "Possibility":
+        """Return the quantity held between limits, as `np.clip` does."""
+        raised: Any = self if low is None else np.maximum(self, low)
+        return raised if high is None else np.minimum(raised, high)  # type: ignore[no-any-return]
 
     @property
     def _term(self) -> Call | Root:
@@ -262,9 +276,6 @@ class Extension(Possibility):
         ]:
             object.__setattr__(self, slot, value)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _pickled(Extension, self._result, self._open, self._name, self._known)
-
     @property
     def _contour(self) -> Contour:  # type: ignore[override]
         if self._known is None:
@@ -298,18 +309,6 @@ class Extension(Possibility):
     def ranking(self, confidence: float = 0.95) -> tuple[Influence, ...]:
         """Rank the inputs by how much fixing each at its peak would narrow the interval."""
         return findings.ranking(self._result, alpha_of(confidence))
-
-
-def _pickled(kind: type[Possibility], *arguments: Any) -> tuple[Any, ...]:
-    """Contours hold closures and users' lambdas, which plain pickle refuses."""
-    import cloudpickle
-
-    return _unpickled, (cloudpickle.dumps((kind, arguments)),)
-
-
-def _unpickled(state: bytes) -> Any:
-    kind, arguments = pickle.loads(state)
-    return kind(*arguments)
 
 
 def contour_of(value: object, name: str) -> Contour:

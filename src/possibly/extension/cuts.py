@@ -85,7 +85,7 @@ class Cuts:
     """Solves and remembers cuts. `top` is the first tier, which is solved before all else."""
 
     def __init__(self, image: Image, top: Array = TOP) -> None:
-        self.image, self._top = image, top
+        self.image, self._top, self._tiered = image, top, top is TOP
         self._known: dict[float, Cut] = {}
 
     def tier(self, depth: int) -> Array | None:
@@ -97,7 +97,7 @@ class Cuts:
             if not self._known:
                 # A search must see the tails at once if it can never return, or may fail there.
                 tails = self.image.searched and (self.image.solver.spent or not self.image.bounded)
-                self._settle(np.union1d(TOP, _TAIL) if tails and self._top is TOP else self._top)
+                self._settle(np.union1d(TOP, _TAIL) if tails and self._tiered else self._top)
             return self._top
         above = self.tier(depth - 1)
         assert above is not None
@@ -121,9 +121,7 @@ class Cuts:
         """Return the cuts of the first tier, and of the others if the function may fail there."""
         alphas = self._top
         widest = self.at(alphas[:1])[0]
-        if self._top is TOP and (
-            widest.undefined or (self.image.searched and not self.image.bounded)
-        ):
+        if self._tiered and (widest.undefined or (self.image.searched and not self.image.bounded)):
             tiers = (self.tier(depth) for depth in range(2 + widest.undefined))
             alphas = np.unique(np.concatenate([tier for tier in tiers if tier is not None]))
         return dict(zip(alphas.tolist(), self.at(alphas), strict=True))

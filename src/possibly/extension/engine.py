@@ -120,7 +120,7 @@ class Result(Joined):
             part = Result(
                 Call(operator.itemgetter(key), (self.call,)), self.dependence, self.options
             )
-            part.model, part.output, part.group, part.name = self.model, key, self, str(key)
+            part.model, part.output, part.group, part.name = self.model, key, self.key, str(key)
             results[key] = part
         return results
 

@@ -18,10 +18,19 @@ from possibly.numerics.randomness import Streams
 from possibly.transforms.sources import contour_from
 
 
+def identity(contour: Contour) -> str:
+    """Return a name for one quantity, which a pickled copy shares and a shallow copy does not."""
+    owner, name = vars(contour).get("_identity", (None, ""))
+    if owner is not contour:
+        name = uuid.uuid4().hex
+        vars(contour)["_identity"] = contour, name
+    return name
+
+
 class Root:
     """A quantity that is an input in its own right. All uses of it share one `key`."""
 
-    key: Hashable
+    key: str
     name: str | None
 
     @property
@@ -37,8 +46,7 @@ class Given(Root):
     """A quantity with a contour."""
 
     def __init__(self, contour: Contour, name: str | None = None) -> None:
-        self._contour = self.key = contour
-        self.name = name or contour.name
+        self._contour, self.key, self.name = contour, identity(contour), name or contour.name
 
     @property
     def contour(self) -> Contour:
@@ -49,15 +57,15 @@ class Random(Root):
     """A quantity with a known law, which becomes a contour only if it cannot stay a law."""
 
     def __init__(self, law: Any, streams: Streams) -> None:
-        self.law, self._streams, self.key, self.name = law, streams, self, None
+        self.law, self._streams, self.key, self.name = law, streams, uuid.uuid4().hex, None
 
     @cached_property
     def contour(self) -> Contour:
         return contour_from(self.law, streams=self._streams)
 
-    @cached_property
+    @property
     def origins(self) -> frozenset[str]:
-        return frozenset({uuid.uuid4().hex})
+        return frozenset({self.key})
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +90,7 @@ class Joined(Root):
 
     def __init__(self, call: Call, dependence: Dependence, options: Options) -> None:
         self.call, self.dependence, self.options = call, dependence, options
-        self.key = self.group = self
+        self.key = self.group = uuid.uuid4().hex
         self.name = None
 
     @property
@@ -189,10 +197,10 @@ class Plan:
 
 def plan(top: Joined) -> Plan:
     """Decide which earlier results stay whole, and which are opened up into their own inputs."""
-    opened: set[Joined] = set()
+    opened: set[str] = set()
     dependence, options = top.dependence, top.options
     while True:
-        terms = list(walk(top.call, opened.__contains__))
+        terms = list(walk(top.call, lambda join: join.key in opened))
         roots = _distinct(term for term in terms if isinstance(term, Root))
         joins = [root for root in roots if isinstance(root, Joined)]
         if not joins or (len(roots) == 1 and joins[0].costly):
@@ -206,7 +214,7 @@ def plan(top: Joined) -> Plan:
             chosen = [join for join in joins if _dissolves(join, dependence)]
         if not chosen:
             break
-        opened.update(chosen)
+        opened.update(join.key for join in chosen)
         for join in chosen:
             join.check_unchanged()
             options = options.after(join.options)
@@ -244,12 +252,12 @@ def check_independent(origins: Sequence[frozenset[str]]) -> None:
 
 
 def _flattened(
-    terms: list[Call | Root], roots: list[Root], opened: set[Joined]
+    terms: list[Call | Root], roots: list[Root], opened: set[str]
 ) -> tuple[Formula, list[str]]:
     place: dict[Hashable, int] = {root.key: index for index, root in enumerate(roots)}
     names, calls = [root.name for root in roots], list[Any]()
     for call in (term for term in terms if isinstance(term, Call)):
-        args = [arg.call if isinstance(arg, Joined) and arg in opened else arg for arg in call.args]
+        args = [a.call if isinstance(a, Joined) and a.key in opened else a for a in call.args]
         spots = [
             place[arg.key]
             if isinstance(arg, Root)

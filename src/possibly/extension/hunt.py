@@ -34,7 +34,7 @@ class Hunt:
     def __init__(
         self, evaluator: Evaluator, space: Space, boxes: Array, advance: Callable[[float], None]
     ) -> None:
-        self._advance = advance
+        self.advance, self.calls = advance, 0
         self._evaluator, self._space, self.size = evaluator, space, boxes.shape[2]
         self.extent = space.extent(boxes)
         self._low, self._high = boxes[:, 0].T, boxes[:, 1].T
@@ -83,7 +83,8 @@ class Hunt:
         box = task // 2
         values = self._evaluator.values(self._space.place(self.parameters(box, units)))
         self._keep(box, units, values)
-        self._advance(box.size)
+        self.advance(box.size)
+        self.calls += box.size
         return np.where(np.isnan(values), np.inf, (2 * (task % 2) - 1) * values)
 
     def _keep(self, box: Indices, units: Array, values: Array) -> None:
@@ -104,6 +105,7 @@ class Hunt:
         parameters = self.parameters(box, units)
         points = self._space.place(parameters)
         slopes = self._evaluator.gradient(points, sign * signed, self.extent[..., box])
+        self.calls += points.size
         if (failed := np.isnan(slopes).any(axis=1)).any():
             self._keep(box[failed], units[failed], np.full(failed.sum(), np.nan))
         self.terraced[task] = ~slopes.any(axis=1)

@@ -1,7 +1,8 @@
 """The values of y for which c(x, y) = 0 has a solution x in the inputs' cuts.
 
 The bounds on y are split into cells. A cell goes once the range of c over it leaves out zero, and
-stays whole once both its edges are solutions. The rest are split again.
+stays whole once both its edges are solutions. The rest are split again. A search is easily misled
+by an oscillation or a pole, so it starts from the cells between the turns of c along y.
 """
 
 from dataclasses import replace
@@ -10,15 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from possibly.extension.engine import Result, contour_of_image
+from possibly.extension.evaluators import Evaluator
 from possibly.extension.problem import Problem, core_error
 from possibly.extension.ranges import Ranges
 from possibly.measure.contour import LineContour
 from possibly.numerics.arrays import EPSILON, Array, Indices, Mask
-from possibly.numerics.intervals import ENTIRE
+from possibly.numerics.intervals import ENTIRE, OUT
 
 _EVEN = np.arange(1, 6)[:, None] / 6
 _AROUND = np.array([-0.04, -1e-3, 0.0, 1e-3, 0.04])[:, None]
 _MOST_CELLS = 2000
+_SCANNED, _MOST_TURNS = 1000, 200
+_SHORTFALL = 3e-6
 
 
 class _Cells(NamedTuple):
@@ -32,11 +36,35 @@ class _Cells(NamedTuple):
         return _Cells._make(field[..., kept] for field in self)
 
 
+class _Scan:
+    """The equation along y, with the other inputs at their peak."""
+
+    def __init__(self, evaluator: Evaluator, peak: Array, bounds: tuple[float, float]) -> None:
+        # The offset keeps clear of round numbers, where poles tend to be.
+        self._y = bounds[0] + np.diff(bounds) * (np.arange(_SCANNED) + 1 / np.pi) / _SCANNED
+        values = evaluator.values(np.column_stack([np.tile(peak[:-1], (_SCANNED, 1)), self._y]))
+        self._sizes = np.abs(values)
+        with np.errstate(invalid="ignore"):
+            turning = np.diff(np.sign(np.diff(values))) != 0
+        self.turns = self._y[1:-1][turning]
+        self.turns = self.turns[:: 1 + self.turns.size // _MOST_TURNS]
+
+    def poles(self, cells: _Cells) -> Mask:
+        """Return the narrow cells over which c changes sign by growing rather than shrinking."""
+        after = np.clip(np.searchsorted(self._y, cells.ends[0]), 1, _SCANNED - 1)
+        around = np.maximum(self._sizes[after - 1], self._sizes[after])
+        narrow = cells.ends[1] - cells.ends[0] < (self._y[1] - self._y[0]) / 10
+        least = np.minimum(cells.at_ends[:, 0].max(axis=0), -cells.at_ends[:, 1].min(axis=0))
+        return np.asarray(narrow & (least > 100 * around))
+
+
 class Solutions:
     """The image of an equation, whose last input is y over its bounds."""
 
-    def __init__(self, problem: Problem, bounds: tuple[float, float]) -> None:
-        self._problem, self._bounds = problem, bounds
+    def __init__(self, problem: Problem, bounds: tuple[float, float], scan: _Scan | None) -> None:
+        self._problem, self._bounds, self._scan = problem, bounds, scan
+        self._edges = np.array([bounds[0], *(scan.turns if scan else ()), bounds[1]])
+        self._crowd = 200 + 8 * self._edges.size if scan else _MOST_CELLS
         self.solver, self.searched, self.bounded = problem.solver, problem.searched, problem.bounded
         # A cell between two solutions is trusted to hold no gap once it is this share of them all.
         self._solid = 1 / 6 if self.searched else 1 / 100
@@ -59,14 +87,13 @@ class Solutions:
         if self.searched:
             endless = np.isinf(boxes).any(axis=(0, 1))
             found.append(_as_ranges(box[endless], ends[:, endless], ends[:, endless]))
-            box, ends = box[~endless], ends[:, ~endless]
-        at_ends = np.stack([self._residuals(boxes, box, end, end, found)[0] for end in ends])
-        cells, reach = _Cells(box, ends, at_ends), np.repeat(-ENTIRE, owner.size, axis=1)
+            box = box[~endless]
+        edges = np.repeat(self._edges[:, None], box.size, axis=1)
+        cells = _between(box, edges, self._at_edges(boxes, box, edges, found))
+        reach = np.repeat(-ENTIRE, owner.size, axis=1)
         while cells.box.size:
             cells = self._split(boxes, cells, found)
-            cells = cells.take(
-                self._residuals(boxes, cells.box, cells.ends[0], cells.ends[1], found)[1]
-            )
+            cells = cells.take(self._may_hold_roots(boxes, cells, found))
             done, solved = self._finished(cells, reach)
             inner = np.where(solved, cells.ends, cells.ends[::-1])
             found.append(_as_ranges(cells.box[done], cells.ends[:, done], inner[:, done]))
@@ -74,6 +101,23 @@ class Solutions:
             np.maximum.at(reach[1], cells.box[done], cells.ends[1, done])
             cells = cells.take(~done)
         return Ranges.joined(found).owned_by(owner)
+
+    def _may_hold_roots(self, boxes: Array, cells: _Cells, found: list[Ranges]) -> Mask:
+        holds = np.zeros(cells.box.size, dtype=bool)
+        if self._scan:
+            # A search has nothing to add where the edges show a change of sign.
+            holds = (cells.at_ends[:, 0] <= 0).any(axis=0) & (cells.at_ends[:, 1] >= 0).any(axis=0)
+        rest = cells.take(~holds)
+        holds[~holds] = self._residuals(boxes, rest.box, rest.ends[0], rest.ends[1], found)[1]
+        failed = np.concatenate([part.owner[part.undefined] for part in found] or [[]])
+        holds &= ~np.isin(cells.box, failed)
+        return holds & ~self._scan.poles(cells) if self._scan else holds
+
+    def _at_edges(self, boxes: Array, box: Indices, edges: Array, found: list[Ranges]) -> Array:
+        """Return the ranges of c, of shape (2, rows, boxes), at rows of values of y."""
+        y = edges.ravel()
+        ranges, _ = self._residuals(boxes, np.tile(box, len(edges)), y, y, found)
+        return ranges.reshape(2, *edges.shape)
 
     def _residuals(
         self, boxes: Array, box: Indices, low: Array, high: Array, found: list[Ranges]
@@ -86,6 +130,8 @@ class Solutions:
         inset = 1e-14 * (self._bounds[1] - self._bounds[0]) * self.searched
         cells[-1] = np.clip([low, high], self._bounds[0] + inset, self._bounds[1] - inset)
         ranges = self.solver.ranges(cells)
+        if self.searched:
+            ranges = _allowing_for_shortfall(ranges, cells)
         holds = np.zeros(box.size, dtype=bool)
         holds[ranges.owner[(ranges.outer[0] <= 0) & (ranges.outer[1] >= 0)]] = True
         if ranges.undefined.any():
@@ -93,9 +139,7 @@ class Solutions:
             found.append(
                 failed._replace(outer=0 * failed.undefined + np.reshape(self._bounds, (2, 1)))
             )
-        return ranges.hulls(box.size).outer, holds & ~np.isin(
-            box, box[ranges.owner[ranges.undefined]]
-        )
+        return ranges.hulls(box.size).outer, holds
 
     def _split(self, boxes: Array, cells: _Cells, found: list[Ranges]) -> _Cells:
         """Split evenly or, where an end of c's range changes sign, closely around that point."""
@@ -109,16 +153,9 @@ class Solutions:
         close[2] = 0.5
         shares = np.where(np.isnan(estimate), _EVEN, np.sort(close, axis=0))
         inner = np.clip(low + shares * (high - low), low, high)
-        box = np.tile(cells.box, len(inner))
-        residuals = self._residuals(boxes, box, inner.ravel(), inner.ravel(), found)[0]
-        edges = np.vstack([low, inner, high])
-        at_edges = np.hstack([first[:, None], residuals.reshape(2, len(inner), -1), last[:, None]])
-        parts = _Cells(
-            np.tile(cells.box, len(edges) - 1),
-            np.array([edges[:-1].ravel(), edges[1:].ravel()]),
-            np.array([at_edges[:, :-1].reshape(2, -1), at_edges[:, 1:].reshape(2, -1)]),
-        )
-        return parts.take(parts.ends[0] < parts.ends[1])
+        residuals = self._at_edges(boxes, cells.box, inner, found)
+        at_edges = np.hstack([first[:, None], residuals, last[:, None]])
+        return _between(cells.box, np.vstack([low, inner, high]), at_edges)
 
     def _finished(self, cells: _Cells, reach: Array) -> tuple[Mask, Mask]:
         """Return which cells need no more work, and which of their edges are solutions."""
@@ -130,9 +167,28 @@ class Solutions:
         size = np.abs(cells.ends).max(axis=0)
         fine = width <= np.maximum(self.solver.precision / 100 * span, 64 * EPSILON * size)
         fine |= width <= 1e-30 * (self._bounds[1] - self._bounds[0])
-        crowded = np.bincount(cells.box)[cells.box] > _MOST_CELLS // (1 + 9 * self.searched)
+        crowded = np.bincount(cells.box)[cells.box] > self._crowd
         solid = solved.all(axis=0) & (width <= np.maximum(self._solid * span, 1e-9 * size))
         return fine | crowded | solid, solved | fine
+
+
+def _between(box: Indices, edges: Array, at_edges: Array) -> _Cells:
+    """Return the cells between rows of edges, with a column for each box."""
+    cells = _Cells(
+        np.tile(box, len(edges) - 1),
+        np.array([edges[:-1].ravel(), edges[1:].ravel()]),
+        np.array([at_edges[:, :-1].reshape(2, -1), at_edges[:, 1:].reshape(2, -1)]),
+    )
+    return cells.take(cells.ends[0] < cells.ends[1])
+
+
+def _allowing_for_shortfall(ranges: Ranges, boxes: Array) -> Ranges:
+    """Widen ends found inside a box: where c only touches zero, a search stops short of it."""
+    low, high = boxes[:, :1, ranges.owner], boxes[:, 1:, ranges.owner]
+    inside = ((low < ranges.points) & (ranges.points < high)).any(axis=0)
+    with np.errstate(invalid="ignore"):
+        width = np.nan_to_num(ranges.outer[1] - ranges.outer[0], posinf=0.0)
+    return ranges._replace(outer=ranges.outer + OUT * inside * _SHORTFALL * width)
 
 
 def _as_ranges(box: Indices, outer: Array, inner: Array) -> Ranges:
@@ -147,7 +203,8 @@ def solve(equation: Result, bounds: tuple[float, float]) -> LineContour:
     problem, roots = equation.problem, model.used(None)
     if model.plan.roots[-1] not in roots:
         raise ValueError("The equation does not depend on its last argument, which is the unknown.")
-    image = Solutions(problem, bounds)
+    scan = _Scan(model.evaluator(None), model.space.peak, bounds) if problem.searched else None
+    image = Solutions(problem, bounds, scan)
     core = image.at_levels(np.ones(1))
     if core.undefined.any():
         raise core_error(image.failure(core.points[:, 0, core.undefined.argmax()]))

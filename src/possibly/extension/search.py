@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from possibly.extension import scouting
 from possibly.extension.evaluators import Evaluator, ExhaustedError
 from possibly.extension.hunt import Hunt
 from possibly.extension.ranges import Ranges
@@ -19,23 +20,11 @@ from possibly.numerics.intervals import OUT
 from possibly.numerics.progress import progress
 
 _ROUGH = 3e-4
-_APART = 0.2
 _EXPLORED_LEVELS = 6
 _MOST_CORNERED, _MOST_SCANNED = 4, 60
 _CELLS = 2**19
-
-
-def _scattered(count: int, width: int) -> Array:
-    """Return evenly spread points of the unit cube, some of them on its faces."""
-    root = 2.0
-    for _ in range(30):
-        root = (1 + root) ** (1 / (width + 1))
-    # Multiples of the powers of this root fill a small cube evenly; a large one takes any points.
-    steps = (
-        root ** -np.arange(1.0, width + 1) if width < 5 else np.random.default_rng(0).random(width)
-    )
-    spread = (0.5 + np.arange(1, count + 1)[:, None] * steps) % 1
-    return np.clip(1.2 * spread - 0.1, 0, 1)
+# A function that turns this often along one line has more extremes than a light search finds.
+_TRANSECT, _RUGGED_TURNS = 32, 6
 
 
 class Search:
@@ -54,7 +43,7 @@ class Search:
         self._tolerance = max(self._tolerance, 100 * noise if noise > 1e-9 else noise)
         self.precision = max(self.precision, self._tolerance)
         self.floor = 1e-300 if cheap else 1e-12
-        self.exhausted = False
+        self.exhausted = self._rugged = False
         self._survey: tuple[Hunt, Array] | None = None
 
     def ranges(self, boxes: Array, levels: Array | None = None, *, locate: bool = False) -> Ranges:
@@ -77,6 +66,7 @@ class Search:
                 hunt = Hunt(self._evaluator, self._space, boxes[..., part], advance)
                 self._pursue(hunt, None if levels is None else levels[part])
                 found.append(hunt.ranges(self._tolerance).owned_by(part))
+                hunt.advance = abs  # The survey is kept, and must not keep its progress bar.
         return Ranges.joined(found)
 
     def _pursue(self, hunt: Hunt, levels: Array | None) -> None:
@@ -93,6 +83,8 @@ class Search:
             lender, known = self._survey
             found = np.array([lender.best, lender.rival]) > -np.inf
             self._explore(hunt, every, int(hunt.free.any(axis=0).sum() <= _MOST_CORNERED), starts=0)
+            if self._rugged:
+                self._comb(hunt, every, 1)
             self._borrow(hunt, levels, lender, known, found, climbing=True)
             hunt.polish(self._tolerance)
             if not self._space.flat:
@@ -109,6 +101,7 @@ class Search:
             else distinct
         )
         explored = roomy[np.isin(levels[roomy], chosen)]
+        widest = roomy[levels[roomy] == distinct[:1]]
         width = int(hunt.free.sum(axis=1).max())
         count = min(32 + 4 * width, 120) * (8 if self._cheap and width < 50 else 1)
         count *= max(1, _EXPLORED_LEVELS // max(1, explored.size))
@@ -135,11 +128,25 @@ class Search:
                 stages[2],
                 stages[-1],
             ]
+        else:
+            stages.append(lambda: self._sweep(hunt, levels, widest))
+        if width <= _MOST_SCANNED:
+            stages.append(lambda: self._persist(hunt, levels, roomy, widest))
         for stage in stages:
             exhausted, self.exhausted = self.exhausted, True
             with suppress(ExhaustedError):
                 stage()
                 self.exhausted = exhausted
+
+    def _sweep(self, hunt: Hunt, levels: Array, widest: Indices) -> None:
+        """Spend what an easy function has left of a survey's usual calls on narrow peaks."""
+        width = int(hunt.free.sum(axis=1).max())
+        spare = (1400 + 200 * width) * (8 if self._cheap else 1) - hunt.calls
+        if self._space.flat and width <= scouting.FEW_DIMENSIONS and spare > widest.size > 0:
+            before = hunt.best.copy()
+            self._explore(hunt, widest, spare // widest.size, starts=4)
+            if (hunt.best > before).any():
+                self._exchange(hunt, levels, climbing=True)
 
     def _centers(self, count: int) -> Array:
         units = np.full((count, self._space.width), 0.5)
@@ -163,7 +170,7 @@ class Search:
         width, free = self._space.width, hunt.free.any(axis=0)
         if not (count and boxes.size):
             return
-        units = _scattered(count * (boxes.size if starts else 1), width)
+        units = scouting.scattered(count * (boxes.size if starts else 1), width)
         units = np.broadcast_to(units.reshape(-1, count, width), (boxes.size, count, width))
         if free.sum() <= _MOST_CORNERED:
             corners = np.full((2 ** free.sum(), width), 0.5)
@@ -173,26 +180,56 @@ class Search:
         units[..., self._space.outward] = 1.0
         task = np.repeat(2 * boxes + 1, units.shape[1])
         values = hunt.offer(task, units.reshape(-1, width)).reshape(units.shape[:2])
-        task = np.concatenate([2 * boxes, 2 * boxes + 1])
-        signed, units = np.vstack([-values, values]), np.vstack([units, units])
-        rows, picks = np.arange(task.size), []
-        for _ in range(starts if width < 200 else int(self._cheap or not self._space.flat)):
-            pick = signed.argmax(axis=1)
-            picks.append((task, units[rows, pick], signed[rows, pick]))
-            signed = np.where(
-                np.abs(units - picks[-1][1][:, None]).max(axis=2) > _APART, signed, -np.inf
-            )
-        if picks:
-            task, units, signed = map(np.concatenate, zip(*picks, strict=True))
-            hunt.share(task, hunt.climb(task, units, signed, _ROUGH))
+        if starts and (width < 200 or self._cheap or not self._space.flat):
+            self._ascend(hunt, boxes, units, values, starts if width < 200 else 1)
+
+    def _ascend(self, hunt: Hunt, boxes: Indices, units: Array, values: Array, most: int) -> None:
+        """Climb from the most promising of each box's points, towards either end."""
+        picks = []
+        for box, points, found in zip(boxes, units, values, strict=True):
+            if self._space.flat and 0 < hunt.free[box].sum() <= scouting.FEW_DIMENSIONS:
+                chosen = scouting.hilltops(points[:, hunt.free[box]], found, most)
+            else:
+                chosen = (
+                    scouting.best_apart(points, -found, most),
+                    scouting.best_apart(points, found, most),
+                )
+            for side, rows in enumerate(chosen):
+                task = np.full(rows.size, 2 * box + side)
+                picks.append((task, points[rows], (2 * side - 1) * found[rows]))
+        task, starts, signed = map(np.concatenate, zip(*picks, strict=True))
+        hunt.share(task, hunt.climb(task, starts, signed, _ROUGH))
+
+    def _gauge(self, hunt: Hunt, boxes: Indices) -> None:
+        """Tell whether the function is rugged, from lines across each of some boxes."""
+        lines = scouting.transects(_TRANSECT, self._space.width)
+        lines[..., self._space.outward] = 1.0
+        for box, line in product(boxes.tolist(), lines):
+            values = hunt.offer(np.full(_TRANSECT, 2 * box + 1), line)
+            self._rugged |= scouting.turns(values) >= _RUGGED_TURNS
+
+    def _comb(self, hunt: Hunt, boxes: Indices, thoroughness: int) -> None:
+        """Search every box of a rugged function in its own right."""
+        size = min(int(hunt.free.sum(axis=1).max()), scouting.FEW_DIMENSIONS)
+        self._explore(hunt, boxes, (40 + 60 * size) * thoroughness, (1 + 2 * size) * thoroughness)
+        self._scan(hunt, boxes)
+
+    def _persist(self, hunt: Hunt, levels: Array, roomy: Indices, widest: Indices) -> None:
+        """Comb a rugged function ever more finely, until that finds nothing new."""
+        self._gauge(hunt, widest)
+        for thoroughness in (1, 3, 8) * self._rugged:
+            before = hunt.best.copy()
+            self._comb(hunt, roomy, thoroughness)
+            self._exchange(hunt, levels, climbing=True)
+            if not (hunt.best > before + 1e-5 * hunt.span(np.arange(before.size))).any():
+                return
 
     def _scan(self, hunt: Hunt, boxes: Indices) -> None:
         """Move each coordinate of the best points across its range, to leave a local extreme."""
         task = np.concatenate([2 * boxes, 2 * boxes + 1])
         width = self._space.width
-        stops = np.linspace(
-            0, 1, 33 if self._cheap else 13 if width == 1 else 7 if width < 5 else 5
-        )
+        few = 13 if width == 1 else 7 if width < 5 else 5
+        stops = np.linspace(0, 1, 33 if self._cheap or self._rugged else few)
         for _ in range(3 * (width <= _MOST_SCANNED)):
             rows, columns = np.nonzero(hunt.free[task // 2] & np.isfinite(hunt.best[task, None]))
             if not rows.size:
@@ -248,7 +285,7 @@ class Search:
                 np.maximum(other, signed),
             )
         if climbing:
-            known_rival = np.abs(units - hunt.rival_points[task]).max(axis=1) < _APART / 4
+            known_rival = np.abs(units - hunt.rival_points[task]).max(axis=1) < scouting.APART / 4
             worth = hunt.distinct(task, units, signed) & ~(
                 known_rival & (hunt.rival[task] > -np.inf)
             )
