@@ -88,6 +88,7 @@ def outputs(folder):
         f"{n:,} draws": ps.transform(rng.gamma(3, size=n), rng=1) for n in (300, 10**5, 10**6)
     }
     contours["Beta(5, 2)"] = ps.transform(stats.beta(5, 2))
+    contours["a propagated product"] = ps.triangular(1, 4, 7) * ps.triangular(3, 6, 9)
     for name, p in contours.items():
         file = folder / "saved.json"
         ps.save(p, file)

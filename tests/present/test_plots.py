@@ -110,6 +110,13 @@ def test_refusals():
         ps.plot(ps.vacuous(0, 1), confidence=95)
 
 
+def test_a_tail_leaves_the_window_at_its_own_height():
+    p = ps.triangular(1, 2, 3) / ps.triangular(-1, 1, 3)
+    x, y = ps.plot(p).lines[0].get_data()
+    assert y[0] == pytest.approx(p.contour(x[0]))
+    assert y[0] < 0.95
+
+
 def test_text_notebook_and_frame():
     contour = contour_of(ps.triangular(8, 10, 13, name="<b>\x1b"), "p")
     assert display.text(contour).startswith("Possibility of <b>\\x1b\n95% region  [8.1, 12.85]")

@@ -4,6 +4,7 @@ import datetime
 import enum
 import json
 import math
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -45,6 +46,7 @@ CONTOURS = {
     "two modes": lambda: ps.transform(stats.Mixture([stats.Normal(), stats.Normal(mu=300)])),
     "counts": lambda: ps.transform(stats.poisson(4)),
     "draws": lambda: ps.transform(np.random.default_rng(0).gamma(3, size=500), rng=1),
+    "many draws": lambda: ps.transform(np.random.default_rng(0).gamma(3, size=20_000), rng=1),
     "prediction": lambda: ps.predict([4.0, 5.0, 5.5, 6.0, 7.0, 9.0]),
     "product": lambda: ps.triangular(1, 4, 7) * ps.triangular(3, 6, 9),
     "pole": lambda: 1 / ps.triangular(-1, 1, 3),
@@ -60,16 +62,20 @@ def test_never_lower_yet_sharp(make, again):
     levels = [0, 1e-200, 1e-23, 1e-9, 1e-4, 0.0123456, 0.05, 0.3333, 0.9, 1]
     ends = np.array([end for a in levels for piece in p.cut(a).intervals for end in piece])
     ends = ends[np.abs(ends) < 1e140]
-    inner = np.linspace(*np.clip(p.interval(0.999), -1e3, 1e12), 101)
+    inner = np.linspace(*np.clip(p.interval(0.999), -1e3, 1e12), 101)[1:-1]
     x = np.concatenate([ends, *(np.nextafter(ends, s) for s in (-np.inf, np.inf)), inner])
     x = np.concatenate([x, np.round(inner)])
     true, kept = p.contour(x), saved.contour(x)
     assert (kept >= true).all()
     assert all(p.cut(level) <= saved.cut(level) for level in [0, 1e-250, 1.23e-7, 0.04321, 0.7777])
     true, kept = true[3 * ends.size :], kept[3 * ends.size :]
-    assert (kept <= np.minimum(true + 1.1e-3, 1.026 * true + 1e-12)).all()
+    added = saved.accuracy.error - p.accuracy.error
+    coarser = {"Propagated": 5.5e-4, "RankedLine": 4e-4}
+    assert added <= 1.1 * coarser.get(type(contour_of(p, "p")).__name__, 1e-4)
+    assert (kept <= np.minimum(true + added + 1e-12, 1.026 * true + 1e-12)).all()
     np.testing.assert_allclose(saved.region(0.95).intervals, p.region(0.95).intervals, rtol=1e-4)
-    assert (saved.accuracy, saved.name) == (p.accuracy, p.name)
+    assert replace(saved.accuracy, error=p.accuracy.error, notes=p.accuracy.notes) == p.accuracy
+    assert saved.name == p.name
     assert contour_of(saved, "saved").origins == contour_of(p, "p").origins
     check_laws(saved, examples=3)
 
@@ -79,6 +85,22 @@ def test_far_tail_keeps_relative_accuracy(again):
     assert 1.5239706e-23 <= saved.contour(10) <= 1.1 * 1.5239706e-23
     assert 0 < saved.possibility(ps.above(100)) <= 1e-300
     assert again(saved).contour(10) == saved.contour(10)
+
+
+def test_noise_in_a_contour_is_covered(again):
+    p = ps.transform(stats.poisson(1e9))  # Its masses are known to about five digits.
+    saved, x = again(p), 1e9 + np.random.default_rng(0).integers(-(10**5), 10**5, 3000)
+    excess = saved.contour(x) - p.contour(x)
+    assert 0 <= excess.min() <= excess.max() <= saved.accuracy.error
+    assert saved.contour(1e9 + 0.5) == 0
+
+
+@pytest.mark.parametrize("law", [stats.norm(), stats.chi2(3)], ids=["normal", "chi-square"])
+def test_one_peak_stays_one_peak(law, again):
+    heights = contour_of(again(ps.transform(law)), "saved").heights
+    peak = heights.argmax()
+    assert (np.diff(heights[: peak + 1]) >= 0).all()
+    assert (np.diff(heights[peak:]) <= 0).all()
 
 
 def test_labels_keep_their_types(again):
@@ -134,6 +156,7 @@ SHAPES = [
     {},
     {"kind": "finite", "labels": ["a"], "heights": [1]},
     {"kind": "trapezoid", "corners": [0, 1, 2, 3]},
+    {"kind": "polyline", "points": [0, 1, 3], "heights": [0, 1, 0]},
 ]
 
 

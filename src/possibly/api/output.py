@@ -13,7 +13,6 @@ from possibly.extension.findings import Influence
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.levels import check_level
 from possibly.numerics.files import write_atomically
-from possibly.numerics.reading import read_limited
 from possibly.present import charts, page, pictures, saving
 from possibly.present.findings import Findings
 from possibly.present.sections import audit_section
@@ -157,9 +156,9 @@ def report(
 def save(contour: Possibility, path: FilePath) -> None:
     """Keep a finite or real-valued contour as JSON, with its name and accuracy.
 
-    Finite contours, trapezoids and steps are kept exactly. Any other is kept as a staircase that
-    is nowhere lower, so it stays valid. The staircase is higher by at most 0.0011, and by at most
-    2.6% of the value down to 1e-12. The file is replaced whole or not at all.
+    Finite contours, trapezoids and steps are kept exactly. Any other is kept as a bound that is
+    nowhere lower, so it stays valid. That is higher by at most 0.0006, and usually
+    0.0001, which the saved `accuracy` counts. The file is replaced whole or not at all.
 
     >>> import possibly as ps
     >>> save(ps.triangular(8, 10, 13, name="load"), "load.json")
@@ -175,4 +174,4 @@ def load(path: FilePath) -> Possibility:
     It remembers where its uncertainty came from, so two quantities saved from one fit are never
     taken to be independent. For another part with the same contour, use its `copy`.
     """
-    return Possibility(saving.from_json(read_limited(path, saving.MAX_BYTES), os.fspath(path)))
+    return Possibility(saving.read(path))

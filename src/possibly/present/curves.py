@@ -97,6 +97,6 @@ def _through_cuts(contour: LineContour, low: float, high: float) -> tuple[Array,
     )
     x, _, _, y = np.array([(low, 0, 0, 0), *points, (high, 0, 0, 0)]).T
     # A tail that leaves the window keeps its height there, and does not drop to the axis.
-    for side in (low, high):
-        y[x == side] = y[x == side].max()
+    for side, height in zip((low, high), contour.values(np.array([low, high])), strict=True):
+        y[x == side] = height
     return x, y

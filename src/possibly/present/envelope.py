@@ -1,129 +1,79 @@
-"""A staircase that lies just above a contour on the line, so that it can be written down."""
+"""Steps or straight lines that lie just above a contour on the line, so that it can be saved.
 
-from functools import cache
+Between two points of a monotone stretch π is at most the higher of its two values. So a fine
+survey bounds it everywhere, and any line above the survey's corners is nowhere lower.
+"""
+
+import math
+from dataclasses import replace
 
 import numpy as np
 
+from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import LineContour
 from possibly.measure.piecewise import Piecewise, Steps
-from possibly.measure.sets import RealSet
-from possibly.numerics.arrays import FAR, Array
-from possibly.numerics.bisection import boundary
-from possibly.present.curves import finite_ends, many_cuts
+from possibly.numerics.arrays import Array, Mask
+from possibly.present.polyline import Polyline, joined
+from possibly.present.stairs import LOWEST, merged, staircase
+from possibly.present.survey import MOST_JUMPS, PINS, apart, largest_step, step, survey
 
 _MOST_EXACT_EDGES = 50_000
+_NOTE = "saved as a bound that is nowhere lower than the original"
 
 
-@cache
-def _levels() -> Array:
-    """Return the heights of the stairs, from 1e-300 to 1.
-
-    They are round decimals, so regions at the usual confidences keep their ends. They are at most
-    0.001 apart, 1% apart down to 1e-3, 2.5% down to 1e-12, 10% to 1e-30, and a factor 2.5 below.
-    """
-    bands = [
-        (range(-300, -30), [100, 200, 500]),
-        (range(-30, -12), [*range(100, 200, 10), *range(200, 500, 20), *range(500, 1000, 50)]),
-        (range(-12, -3), [*range(100, 200, 2), *range(200, 500, 5), *range(500, 1000, 10)]),
-        (range(-3, 0), list(range(100, 1000))),
-    ]
-    heights = [float(f"{m}e{e - 2}") for powers, digits in bands for e in powers for m in digits]
-    return np.array([*heights, 1.0])
-
-
-def staircase(contour: LineContour) -> Steps:
-    """Return steps that are nowhere below the contour, and above it by at most one stair."""
+def envelope(contour: LineContour) -> Steps | Polyline:
+    """Return a contour that is nowhere lower, and whose accuracy says by how much it is higher."""
+    if isinstance(contour, Polyline):
+        return contour
     if isinstance(contour, Steps) and contour.edges.size <= _MOST_EXACT_EDGES:
         return contour
-    edges, cells = _by_values(contour) if isinstance(contour, Piecewise) else _by_cuts(contour)
-    # Where π is too small for a float, the quantity is still possible.
-    cells = np.maximum(cells, _levels()[0] * _covered(edges, contour.support()))
-    between, at = cells[::2], cells[1::2]
-    needed = (between[:-1] != at) | (between[1:] != at)
-    return Steps(
-        edges[needed],
-        between[np.append(True, needed)],
-        contour.accuracy,
-        at=at[needed],
-        integer=contour.integer,
-    )
+    saved, excess = _by_values(contour) if isinstance(contour, Piecewise) else staircase(contour)
+    saved.accuracy = _loosened(contour.accuracy, excess)
+    return saved
 
 
-def _covered(edges: Array, members: RealSet) -> Array:
-    """Return 1 on the cells in a set whose ends are all edges. Stretches and edges alternate."""
-    cells = np.zeros(2 * edges.size + 1)
-    for piece in members.pieces:
-        first = 2 * np.searchsorted(edges, piece.low) + 2 - piece.low_closed
-        last = 2 * np.searchsorted(edges, piece.high) + piece.high_closed
-        cells[first if piece.low > -np.inf else 0 : last + 1] = 1
-    return cells
+def _loosened(accuracy: Accuracy, excess: float) -> Accuracy:
+    if excess <= 1e-12:
+        return accuracy
+    place = math.floor(math.log10(excess)) - 1
+    error = accuracy.error + round(math.ceil(excess / 10**place) * 10**place, -place)
+    return replace(accuracy, error=error, notes=tuple(dict.fromkeys([*accuracy.notes, _NOTE])))
 
 
-def _crossings(contour: Piecewise) -> Array:
-    """Return where each monotone stretch crosses each level, and where the support ends."""
-    levels, at, (knots, heights) = _levels(), contour.at_points, contour.skeleton
-    stairs = np.searchsorted(levels, heights)
-    counts = np.abs(np.diff(stairs))
-    stretch = np.repeat(np.arange(counts.size), counts)
-    climbed = np.arange(stretch.size) - np.repeat(np.cumsum(counts) - counts, counts)
-    crossed = levels[np.minimum(stairs[stretch], stairs[stretch + 1]) + climbed]
-    rising = stairs[stretch + 1] > stairs[stretch]
-    last, _ = boundary(
-        lambda x: at(x) > crossed[:, None], knots[stretch + rising], knots[stretch + ~rising]
-    )
-    if not contour.integer and (central := last[crossed >= 0.05]).size:
-        # Rounding can make π flicker beside a jump, so the edge goes a little further out.
-        margin = np.minimum(256 * np.spacing(np.abs(last)), 1e-9 * np.ptp(central))
-        moved = np.clip(last + np.where(rising, -margin, margin), *knots[[stretch, stretch + 1]])
-        last = np.where(np.isin(last, knots), last, moved)
-    edges = np.concatenate([last, finite_ends(contour.support())])
-    return np.unique(np.floor(edges) if contour.integer else edges)
+def _by_values(contour: Piecewise) -> tuple[Steps | Polyline, float]:
+    largest = largest_step(contour)
+    x, y = survey(contour, largest)
+    wide = apart(x[:-1], x[1:], contour.integer)
+    # Where π is too small for a float, or the floats too coarse for π, the quantity is possible.
+    beside = np.maximum(np.append(0, y[:-1] * ~wide), np.append(y[1:] * ~wide, 0))
+    faint = beside * (beside < 1e-12) * (y == 0)
+    y = np.maximum(y, np.maximum(faint, LOWEST) * contour.support().contains(x))
+    least = np.minimum(y[:-1], y[1:])
+    most = np.where(wide, np.maximum(y[:-1], y[1:]), least)
+    cells = np.empty(2 * x.size - 3)
+    cells[::2], cells[1::2] = most, y[1:-1]
+    steps = merged(x[1:-1], cells, contour)
+    if steps.edges.size <= 3 * MOST_JUMPS:
+        return steps, float((most - least).max())
+    corners = np.maximum(np.append(y[0], most), np.append(most, y[-1])).clip(y)
+    kept, heights = _thinned(x, y, corners, step(y, largest) * (y > LOWEST))
+    line = joined(x[kept], heights, x)
+    excess = max((line - y).max(), (np.maximum(line[:-1], line[1:]) - least)[wide].max())
+    return Polyline(x[kept], heights, contour.accuracy, contour.integer), float(excess)
 
 
-def _by_values(contour: Piecewise) -> tuple[Array, Array]:
-    """Give each cell the top of π there, which is at one of its ends or at a knot."""
-    levels, at, (knots, heights) = _levels(), contour.at_points, contour.skeleton
-    edges = _crossings(contour)
-    walls = np.concatenate([[-FAR], edges, [FAR]])
-    if contour.integer:
-        low, high = walls[:-1] + 1, walls[1:] - 1
-    else:
-        low, high = np.nextafter(walls[:-1], np.inf), np.nextafter(walls[1:], -np.inf)
-    between = np.maximum(at(low), at(high))
-    inner = ~np.isin(knots, edges)
-    np.maximum.at(between, np.searchsorted(edges, knots[inner]), heights[inner])
-    # A stretch with no integer in it must not stand above either of its edges.
-    between = np.where((low > high) & contour.integer, np.minimum(at(low), at(high)), between)
-    cells = np.empty(2 * edges.size + 1)
-    cells[::2], cells[1::2] = between, at(edges)
-    stair = levels[np.searchsorted(levels, cells)]
-    return edges, np.where(cells > stair * (1 - 1e-6), stair, cells)
-
-
-def _by_cuts(contour: LineContour) -> tuple[Array, Array]:
-    """Give each cut the height of the next level, which no point outside the next cut reaches."""
-    own = contour.step_heights()
-    if own is not None and own.size <= _levels().size:
-        levels = own[own > 0]
-        return _stacked(contour, levels, [contour.cut(float(level)) for level in levels])
-    edges, cells = _stacked(
-        contour, _levels(), [contour.support(), *many_cuts(contour, _levels()[:-1])]
-    )
-    # A solver's values lean upward, past its own cuts. So each edge moves out by a sliver of its
-    # stair, and no cell stays below the values at its ends.
-    gaps = np.diff(edges, prepend=edges[:1], append=edges[-1:])
-    outward = np.sign(cells[:-1:2] - cells[2::2]) * ~np.isin(edges, finite_ends(contour.support()))
-    edges = edges + 0.02 * np.minimum(gaps[:-1], gaps[1:]) * outward * (not contour.integer)
-    beside = np.stack([np.nextafter(edges, -np.inf), edges, np.nextafter(edges, np.inf)])
-    heights = contour.values(beside.ravel()).reshape(beside.shape)
-    np.maximum.at(cells, 2 * np.arange(edges.size) + np.arange(3)[:, None], heights)
-    return edges, cells
-
-
-def _stacked(contour: LineContour, levels: Array, cuts: list[RealSet]) -> tuple[Array, Array]:
-    """Return the edges of the cuts, and in each cell the highest level whose cut covers it."""
-    edges = np.unique(np.concatenate([finite_ends(cut) for cut in [*cuts, contour.support()]]))
-    cells = np.zeros(2 * edges.size + 1)
-    for level, cut in zip(levels, cuts, strict=True):
-        cells = np.maximum(cells, level * _covered(edges, cut))
-    return edges, cells
+def _thinned(x: Array, y: Array, corners: Array, room: Array) -> tuple[Mask, Array]:
+    """Choose few points whose lines stay above the corners, and within three `room` of π."""
+    pins = PINS[np.minimum(np.searchsorted(PINS, corners), PINS.size - 1)]
+    ceiling = np.minimum(y + 3 * room, pins).clip(corners)
+    aims = (y + 2 * room).clip(corners, ceiling)
+    kept = np.zeros(x.size, bool)
+    kept[[0, -1]] = True
+    while True:
+        line, nodes = joined(x[kept], aims[kept], x), np.flatnonzero(kept)
+        astray = np.unique(
+            np.searchsorted(nodes, np.flatnonzero((line < corners) | (line > ceiling)))
+        )
+        if not astray.size:
+            return kept, aims[kept]
+        kept[(nodes[astray - 1] + nodes[astray]) // 2] = True

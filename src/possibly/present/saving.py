@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from dataclasses import asdict
 from typing import Any
 
@@ -11,9 +12,11 @@ from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.contour import Contour, FiniteContour, LineContour
 from possibly.measure.piecewise import Steps
 from possibly.measure.sets import LINE
-from possibly.numerics.arrays import Array
+from possibly.numerics.arrays import FAR, Array
+from possibly.numerics.reading import read_limited
 from possibly.present import labels
-from possibly.present.envelope import staircase
+from possibly.present.envelope import envelope
+from possibly.present.polyline import Polyline
 from possibly.shapes.trapezoid import Trapezoid
 
 FORMAT = "possibly-contour"
@@ -26,13 +29,14 @@ _NULL = type(None)
 
 def to_json(contour: Contour) -> bytes:
     """Return the file for a finite contour or one on the line."""
+    written = _writable(contour)
     document = {
         "format": FORMAT,
         "version": VERSION,
         "name": contour.name,
         "origins": sorted(contour.origins),
-        "accuracy": asdict(contour.accuracy),
-        **_shape(contour),
+        "accuracy": asdict(written.accuracy),
+        **_shape(written),
     }
     # One field a line: readable at the top, without a line for each of thousands of numbers.
     fields = (
@@ -45,28 +49,40 @@ def to_json(contour: Contour) -> bytes:
     return content
 
 
-def _shape(contour: Contour) -> dict[str, Any]:
+def _writable(contour: Contour) -> FiniteContour | Trapezoid | Steps | Polyline:
+    if isinstance(contour, FiniteContour):
+        return contour
+    if isinstance(contour, Trapezoid) and np.isfinite(contour.corners).all():
+        return contour
+    if isinstance(contour, LineContour):
+        return envelope(contour)
+    raise TypeError(
+        "A vector's contour cannot be saved. Save one quantity, from profile() or marginal()."
+    )
+
+
+def _shape(contour: FiniteContour | Trapezoid | Steps | Polyline) -> dict[str, Any]:
     if isinstance(contour, FiniteContour):
         names = [labels.encode(label) for label in contour.heights]
         return {"kind": "finite", "labels": names, "heights": list(contour.heights.values())}
-    if not isinstance(contour, LineContour):
-        raise TypeError(
-            "A vector's contour cannot be saved. Save one quantity, from profile() or marginal()."
-        )
-    if isinstance(contour, Trapezoid) and np.isfinite(contour.corners).all():
+    if isinstance(contour, Trapezoid):
         return {"kind": "trapezoid", "corners": contour.corners}
-    steps = staircase(contour)
+    stepped = isinstance(contour, Steps)
+    arrays = ("edges", "between", "at") if stepped else ("points", "heights")
     return {
-        "kind": "steps",
-        "integer": bool(steps.integer),
-        "edges": steps.edges.tolist(),
-        "between": steps.between.tolist(),
-        "at": steps.at.tolist(),
+        "kind": "steps" if stepped else "polyline",
+        "integer": bool(contour.integer),
+        **{key: getattr(contour, key).tolist() for key in arrays},
     }
 
 
+def read(path: str | os.PathLike[str]) -> Contour:
+    """Return the contour in a saved file."""
+    return from_json(read_limited(path, MAX_BYTES), os.fspath(path))
+
+
 def from_json(content: bytes, name: str) -> Contour:
-    """Return the contour in a saved file; `name` is for messages."""
+    """Return the contour in a saved file's bytes; `name` is for messages."""
     try:
         document = json.loads(content)
         if _field(document, "format", str) != FORMAT:
@@ -84,7 +100,7 @@ def from_json(content: bytes, name: str) -> Contour:
 
 
 def _contour(document: Any) -> Contour:
-    readers = {"finite": _finite, "trapezoid": _trapezoid, "steps": _steps}
+    readers = {"finite": _finite, "trapezoid": _trapezoid, "steps": _steps, "polyline": _polyline}
     kind = _field(document, "kind", str)
     if kind not in readers:
         raise ValueError(f'"kind" must be one of {", ".join(readers)}')
@@ -116,6 +132,13 @@ def _numbers(table: Any, key: str, size: int | None = None) -> Array:
     if not all(type(value) in _NUMBER and math.isfinite(value) for value in values):
         raise ValueError(f'"{key}" must list finite numbers')
     return np.array(values, dtype=float)
+
+
+def _rising(table: Any, key: str) -> Array:
+    values = _numbers(table, key)
+    if (values[1:] <= values[:-1]).any():
+        raise ValueError(f'"{key}" must increase')
+    return values
 
 
 def _heights(table: Any, key: str, size: int) -> Array:
@@ -169,9 +192,7 @@ def _trapezoid(document: Any, accuracy: Accuracy) -> Contour:
 
 
 def _steps(document: Any, accuracy: Accuracy) -> Contour:
-    edges = _numbers(document, "edges")
-    if (edges[1:] <= edges[:-1]).any():
-        raise ValueError('"edges" must increase')
+    edges = _rising(document, "edges")
     contour = Steps(
         edges,
         _heights(document, "between", edges.size + 1),
@@ -181,3 +202,12 @@ def _steps(document: Any, accuracy: Accuracy) -> Contour:
     )
     _check_peak(contour.supremum(contour.restrict(LINE)))
     return contour
+
+
+def _polyline(document: Any, accuracy: Accuracy) -> Contour:
+    points, integer = _rising(document, "points"), _field(document, "integer", bool)
+    if points.size < 2 or np.abs(points).max() > FAR or (integer and (points % 1).any()):
+        raise ValueError('"points" must list two or more points of the space')
+    heights = _heights(document, "heights", points.size)
+    _check_peak(heights.max())
+    return Polyline(points, heights, accuracy, integer)

@@ -1,0 +1,88 @@
+"""A staircase just above a contour whose cuts are known better than its values."""
+
+from functools import cache
+
+import numpy as np
+
+from possibly.measure.contour import LineContour
+from possibly.measure.piecewise import Steps
+from possibly.measure.sets import RealSet
+from possibly.numerics.arrays import Array
+from possibly.present.curves import finite_ends, many_cuts
+
+LOWEST = 1e-300
+
+
+@cache
+def _levels() -> Array:
+    """Return the heights of the stairs, from 1e-300 to 1.
+
+    They are round decimals, so regions at the usual confidences keep their ends. They are at most
+    0.0005 apart, 1% apart down to 1e-3, 2.5% down to 1e-12, 10% to 1e-30, a factor 2.5 below.
+    """
+    bands = [
+        (range(-300, -30), [100, 200, 500]),
+        (range(-30, -12), [*range(100, 200, 10), *range(200, 500, 20), *range(500, 1000, 50)]),
+        (range(-12, -3), [*range(100, 200, 2), *range(200, 500, 5), *range(500, 1000, 10)]),
+        (range(-3, -1), [*range(100, 200), *range(200, 500, 2), *range(500, 1000, 5)]),
+    ]
+    heights = [float(f"{m}e{e - 2}") for powers, digits in bands for e in powers for m in digits]
+    return np.array([*heights, *np.arange(200, 2001) / 2000])
+
+
+def staircase(contour: LineContour) -> tuple[Steps, float]:
+    """Return steps that are nowhere below the contour, and by how much they may be above it."""
+    own = contour.step_heights()
+    if own is not None and own.size <= _levels().size:
+        levels = own[own > 0]
+        cuts = [contour.cut(float(level)) for level in levels]
+        return merged(*_stacked(contour, levels, cuts), contour), 0.0
+    return merged(*_by_cuts(contour), contour), 0.00055
+
+
+def merged(edges: Array, cells: Array, contour: LineContour) -> Steps:
+    """Return steps with no needless edge. In `cells`, stretches and edges alternate."""
+    between, at = cells[::2], cells[1::2]
+    needed = (between[:-1] != at) | (between[1:] != at)
+    return Steps(
+        edges[needed],
+        between[np.append(True, needed)],
+        contour.accuracy,
+        at=at[needed],
+        integer=contour.integer,
+    )
+
+
+def _covered(edges: Array, members: RealSet) -> Array:
+    """Return 1 on the cells in a set whose ends are all edges. Stretches and edges alternate."""
+    cells = np.zeros(2 * edges.size + 1)
+    for piece in members.pieces:
+        first = 2 * np.searchsorted(edges, piece.low) + 2 - piece.low_closed
+        last = 2 * np.searchsorted(edges, piece.high) + piece.high_closed
+        cells[first if piece.low > -np.inf else 0 : last + 1] = 1
+    return cells
+
+
+def _by_cuts(contour: LineContour) -> tuple[Array, Array]:
+    """Give each cut the height of the next level, which no point outside the next cut reaches."""
+    edges, cells = _stacked(
+        contour, _levels(), [contour.support(), *many_cuts(contour, _levels()[:-1])]
+    )
+    # A solver's values lean upward, past its own cuts. So each edge moves out by a sliver of its
+    # stair, and no cell stays below the values at its ends.
+    gaps = np.diff(edges, prepend=edges[:1], append=edges[-1:])
+    outward = np.sign(cells[:-1:2] - cells[2::2]) * ~np.isin(edges, finite_ends(contour.support()))
+    edges = edges + 0.02 * np.minimum(gaps[:-1], gaps[1:]) * outward * (not contour.integer)
+    beside = np.stack([np.nextafter(edges, -np.inf), edges, np.nextafter(edges, np.inf)])
+    heights = contour.values(beside.ravel()).reshape(beside.shape)
+    np.maximum.at(cells, 2 * np.arange(edges.size) + np.arange(3)[:, None], heights)
+    return edges, cells
+
+
+def _stacked(contour: LineContour, levels: Array, cuts: list[RealSet]) -> tuple[Array, Array]:
+    """Return the edges of the cuts, and in each cell the highest level whose cut covers it."""
+    edges = np.unique(np.concatenate([finite_ends(cut) for cut in [*cuts, contour.support()]]))
+    cells = LOWEST * _covered(edges, contour.support())
+    for level, cut in zip(levels, cuts, strict=True):
+        cells = np.maximum(cells, level * _covered(edges, cut))
+    return edges, cells
