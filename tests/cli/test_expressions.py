@@ -84,7 +84,10 @@ def test_conditions():
     assert condition("x != 0").members == condition("x < 0 or x > 0").members
     assert condition("not x < 0 and x <= 1").members == ps.between(0, 1)
     assert condition("x < y") == condition("x - y < 0")
-    for text, message in [("x", "condition is needed"), ("x < 0 or y < 0", "one quantity")]:
+    assert condition("x < 1 or y > 2") == condition("min(x - 1, 2 - y) < 0")
+    assert condition("x >= 1 and not y > 2") == condition("max(1 - x, y - 2) <= 0")
+    unclear = {"x": "condition is needed", "x < 0 or y <= 0": "all with", "x = 0 or y = 0": "limit"}
+    for text, message in unclear.items():
         with pytest.raises(ValueError, match=message):
             condition(text)
 

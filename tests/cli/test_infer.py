@@ -158,6 +158,9 @@ def test_a_file_cannot_run_code(shell):
         ("darwin.csv --model gamma", "-8.375 in row 3"),
         ("faithful.csv --model normal", "--column"),
         ("faithful.csv --formula 'waiting ~ height'", 'no column "height"'),
+        ("faithful.csv --formula 'waiting ~ I(eruptions + 9^9^9^9)'", "too large"),
+        ("faithful.csv --formula 'waiting ~ poly(eruptions, 10^8)'", "up to 20"),
+        ("faithful.csv --formula 'waiting ~ (eruptions + log(eruptions))^99'", "terms, the limit"),
         ("faithful.csv --formula 'waiting ~'", "must look like"),
     ],
 )

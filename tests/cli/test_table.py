@@ -48,6 +48,7 @@ SAME = {
     "comments": "# model = a, b\n" + CLEAN.replace("\n1.5", "\n# 0.5, 0.3, 1\n1.5") + "# \n",
     "spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
+    "quoted names": CLEAN.replace("dose,größe", '"dose","größe"\n  \n""'),
     "fence": f"```csv\n{CLEAN}```\n",
 }
 
@@ -111,6 +112,9 @@ def test_stan_diagnostics_are_not_quantities(read):
         (CLEAN + "1000.625,110\n", r"row 6, column dose.*totals.*--skip-row 6"),
         ("id,dose\na,1\nb,2\nTotal,7\n", r"row 4, column id.*totals"),
         ("id,dose\na,1\nSubtotal,1\nb,2\nc,2\nd,2\ne,1\n", r"row 3, column id.*totals"),
+        ("id,dose\na,1\nb,2\nTotal for May,7\n", r"row 4, column id.*totals"),
+        ("id,dose\na,1\nb,2\nStd. dev.,0.7\n", r"row 4, column id.*totals"),
+        ("id,dose\na,1\nb,2\nc,4\nd,8\n,3.75\n", r"row 6, column dose.*totals"),
         ("dose,dose\n1,2\n", "both called"),
         ("amount,n\n1,2\n", 'no column "dose". Its columns: amount, n'),
         ('dose\n1\n""\n \n2\n', "row 3, column dose.*empty"),
@@ -175,6 +179,22 @@ def test_numbers_survive_exactly(read):
     values = np.random.default_rng(0).normal(size=500) * 10.0 ** np.arange(-250, 250)
     text = "x\n" + "\n".join(map(repr, values.tolist()))
     assert (read(text, "x").numbers("x") == values).all()
+
+
+def test_names_in_a_comment_as_numpy_writes_them(read):
+    assert read("# x,y\n1,2\n3,5\n").numbers("y").tolist() == [2, 5]
+    with pytest.raises(ValueError, match="no row of column names"):
+        read("# two columns\n1,2\n3,5\n")
+
+
+@pytest.mark.parametrize("header", ["x,note", '"x",note'])
+def test_rows_keep_their_numbers_in_a_long_file(read, header):
+    lines = [header, *(f"{k},é\x1f" for k in range(70_000))]
+    lines[5], lines[66_000] = "", "65999"
+    assert read("\n".join(lines), "x").numbers("x").sum() == sum(range(70_000)) - 4
+    lines[69_000] = "lost,"
+    with pytest.raises(ValueError, match="row 69001, column x"):
+        read("\n".join(lines), "x")
 
 
 def test_row_limit(read):

@@ -3,6 +3,7 @@
 import functools
 import math
 import operator
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -39,6 +40,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Any], int | None]] = {
     **dict.fromkeys(["min", "minimum"], (lambda *x: functools.reduce(np.minimum, x), None)),
     **dict.fromkeys(["max", "maximum"], (lambda *x: functools.reduce(np.maximum, x), None)),
     "ln": (np.log, 1),
+    "pow": (operator.pow, 2),
     "hypot": (np.hypot, 2),
     "where": (np.where, 3),
     "-": (operator.neg, 1),
@@ -93,7 +95,7 @@ def bind(node: Node, known: Sequence[str], kind: str, *, condition: bool = False
     if isinstance(node, Chain):
         logical = node.signs[0] in ("and", "or")
         return Chain(tuple(bind(t, known, kind, condition=logical) for t in node.terms), node.signs)
-    name = node.function.lower()
+    name = re.sub(r"^(np|numpy|math)\.", "", node.function.lower())
     if name not in _FUNCTIONS:
         offered = ", ".join(name for name in _FUNCTIONS if name.isalnum() and name != "not")
         raise ValueError(f"{quoted(node.function)} is not a function. Choose from: {offered}.")
@@ -162,12 +164,26 @@ def as_condition(node: Node) -> Condition:
     else:
         parts = [as_condition(term) for term in node.terms]
     if any(part.quantity != parts[0].quantity for part in parts):
-        raise ValueError(
-            "A condition must be about one quantity. Join several with min or max: "
-            '"a < 0 or b < 0" is "min(a, b) < 0".'
-        )
+        return _by_margins(parts, "min" if node.signs[0] == "or" else "max")
     join = operator.or_ if node.signs[0] == "or" else operator.and_
     return Condition(parts[0].quantity, functools.reduce(join, (part.members for part in parts)))
+
+
+def _by_margins(parts: Sequence[Condition], join: str) -> Condition:
+    """Join limits on several quantities: "a < 1 or b > 2" is "min(a − 1, 2 − b) < 0"."""
+    margins, closed = [], set()
+    for part in parts:
+        low, high = part.members.hull if len(part.members.pieces) == 1 else (0.0, 0.0)
+        limit = high if low == -math.inf else low
+        terms = (part.quantity, limit) if low == -math.inf else (limit, part.quantity)
+        margins.append(Chain(terms, ("-",)))
+        closed.add(limit in part.members)
+        if math.isinf(low) == math.isinf(high) or len(closed) > 1:
+            raise ValueError(
+                "A condition on several quantities must put one limit on each, either all with "
+                "< and >, or all with <= and >=."
+            )
+    return Condition(Call(join, tuple(margins)), ~above(0.0) if closed.pop() else below(0.0))
 
 
 def _comparison(left: Node, sign: str, right: Node) -> Condition:

@@ -71,7 +71,7 @@ def read_numbers(cells: Sequence[str], mark: str | None, *, stated: bool) -> Arr
     joined = "\n".join(cells)
     if re.fullmatch(rf"[0-9eE+\-\n {mark or ''}]*", joined):
         try:
-            values = np.array(joined.replace(",", ".").split("\n"), dtype=float)
+            values = np.array(joined.replace(",", ".").split("\n") if mark == "," else cells, float)
         except ValueError:
             pass  # Reading cell by cell finds the one at fault.
         else:

@@ -5,17 +5,21 @@ tokens, and a frame whose columns bear the names typed there: no text from the f
 """
 
 import keyword
+import math
 import re
 from dataclasses import dataclass
 
+from possibly.cli.arithmetic import constant, variables
 from possibly.cli.names import quoted
-from possibly.cli.syntax import MAX_NESTING, tokens
+from possibly.cli.syntax import MAX_NESTING, Call, Node, parse, tokens
 from possibly.cli.table import Table
 from possibly.numerics.arrays import Array
 
 _PLAIN_FUNCTIONS = ("log", "log2", "log10", "exp", "C", "I", "offset", "center", "scale", "poly")
 _FUNCTIONS = {**{name: name for name in _PLAIN_FUNCTIONS}, "sqrt": "np.sqrt", "abs": "np.abs"}
 _SIGNS = {**{sign: sign for sign in [*"~+-*/:(),", "**"]}, "^": "**"}
+MAX_DEGREE = 20
+MAX_TERMS = 100_000
 _STARTS_AS_NUMBER = re.compile(r"\W{0,2}\d")
 
 
@@ -61,9 +65,33 @@ def read_formula(text: str) -> Formula:
                 raise ValueError(f"--formula is nested more than {MAX_NESTING} deep, the limit.")
     if parts.count("~") != 1 or "~" in (parts[0], parts[-1]) or depth:
         raise ValueError(f'--formula must look like "y ~ x + log(z)", got {quoted(text)}.')
+    as_arithmetic = " ".join({"~": "+", ":": "/"}.get(part, part) for part in parts)
+    if _terms(parse(as_arithmetic)) > MAX_TERMS:
+        raise ValueError(f"--formula multiplies out to more than {MAX_TERMS:,} terms, the limit.")
     rebuilt = " ".join(parts)
     rebuilt = re.sub(r"`[^`]*`|(?<=\w) (?=\()", lambda match: match[0].strip(" "), rebuilt)
     return Formula(rebuilt, tuple(dict.fromkeys(columns)), frozenset(factors))
+
+
+def _terms(node: Node) -> float:
+    """Return a bound on the terms that formulaic would list, refusing what it cannot finish."""
+    if isinstance(node, float | str):
+        return 1.0
+    if isinstance(node, Call):
+        sizes, degree = list(map(_terms, node.arguments)), node.arguments[-1]
+        if node.function == "poly" and len(sizes) > 1 and degree not in range(MAX_DEGREE + 1):
+            raise ValueError(f"In --formula, the degree of poly is a number up to {MAX_DEGREE}.")
+        return sizes[0] if node.function == "-" else 1.0
+    sizes = list(map(_terms, node.terms))
+    if node.signs[0] in "+-":
+        return sum(sizes)
+    if node.signs[0] != "**":
+        return math.prod(sizes) * 2.0 ** min(node.signs.count("*"), 100)
+    # Python would set out to compute 9**9**9 to its last digit.
+    if not variables(node) and math.isinf(constant(node)):
+        raise ValueError("--formula holds a power that is too large for a number.")
+    power = node.terms[1] if isinstance(node.terms[1], float) else 1.0
+    return power + math.pow(min(sizes[0], MAX_TERMS), min(power, 50))
 
 
 def _allowed(word: str, allowed: dict[str, str]) -> str:

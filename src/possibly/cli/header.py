@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from possibly.cli.cells import is_missing, is_truth, readings
+from possibly.cli.grid import Row, is_empty
 from possibly.cli.names import listing, matches, quoted
-from possibly.cli.sheets import Reading, Row, Sheet, read_sheets
+from possibly.cli.sheets import Reading, Sheet, read_sheets
 
 _SEARCHED_ROWS = 500
 _MOST_DETAILS = 20
@@ -35,7 +36,7 @@ def locate(path: str, names: Sequence[str], reading: Reading) -> Located:
             return Located(sheet, *found)
         if not other and (found := _header(sheet, [], reading.skip_row)):
             other = Located(sheet, *found)
-        filled = filled or (sheet if any(map(any, sheet.rows)) else None)
+        filled = filled or (None if all(map(is_empty, sheet.rows)) else sheet)
     if not filled:
         raise ValueError(f"{'Standard input' if path == '-' else path} is empty.")
     hint = " If they are split wrongly, name the --separator." if filled.separator else ""
@@ -55,10 +56,15 @@ def _header(sheet: Sheet, names: Sequence[str], skipped: Collection[int]) -> tup
     """
     rows = [
         (number, row)
-        for number, row in enumerate(sheet.rows[:_SEARCHED_ROWS], 1)
-        if "".join(row).strip() and number not in skipped
+        for number, row in enumerate(sheet.rows.take(slice(_SEARCHED_ROWS)), 1)
+        if not is_empty(row) and number not in skipped
     ]
-    return _named(rows, names) if names else _unnamed(rows)
+    if names:
+        return _named(rows, names)
+    found = _unnamed([each for each in rows if not is_remark(each[1])])
+    if not found and (commented := _unnamed(rows)) and _width(commented[1]) > 1:
+        return commented  # NumPy writes its column names as a comment.
+    return found
 
 
 def _named(rows: list[tuple[int, Row]], names: Sequence[str]) -> tuple[int, Row] | None:
@@ -73,7 +79,7 @@ def _named(rows: list[tuple[int, Row]], names: Sequence[str]) -> tuple[int, Row]
 
 
 def _unnamed(rows: list[tuple[int, Row]]) -> tuple[int, Row] | None:
-    rows = _after_details([(number, row) for number, row in rows if not is_remark(row)])
+    rows = _after_details(rows)
     widths = Counter(_width(row) for _, row in rows if any(map(readings, row)))
     width = widths.most_common(1)[0][0] if widths else 1
     found = None

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from possibly.api import shapes
-from possibly.api.output import load
 from possibly.api.possibility import Possibility
 from possibly.cli.arithmetic import bind, constant, number
 from possibly.cli.families import scipy_family
 from possibly.cli.names import quoted, resolve
 from possibly.cli.syntax import Call, parse
 from possibly.numerics.arrays import real
+from possibly.present import saving
 from possibly.transforms.laws import as_law
 
 _SHAPES: dict[str, Callable[..., Possibility]] = {
@@ -34,7 +34,7 @@ def read_input(entry: object, folder: Path) -> Any:
     if "distribution" in table:
         return _law(table.pop("distribution"), table)
     if isinstance(table.get("file"), str) and set(table) <= {"file", "copy"}:
-        saved = load(folder / table["file"])
+        saved = Possibility(saving.read(folder / table["file"]))
         return saved.copy() if table.get("copy") is True else saved
     if set(table) == {"intervals"}:
         return _nested(table["intervals"])
@@ -67,8 +67,8 @@ def _stated(entry: object) -> Possibility | float:
     name = tree.function.lower()
     parameters = inspect.signature(_SHAPES[name]).parameters.values()
     needed = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
-    if len(tree.arguments) != len(needed):
-        raise ValueError(f"write {name}({', '.join(needed)}), with {len(needed)} number(s).")
+    if len(tree.arguments) != len(needed) or "=" in str(entry):
+        raise ValueError(f"write {name}({', '.join(needed)}), with {len(needed)} plain number(s).")
     return _SHAPES[name](*(constant(bind(part, [], "a number")) for part in tree.arguments))
 
 

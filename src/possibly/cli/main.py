@@ -1,5 +1,7 @@
 """The entry point. Nothing heavy is imported until the arguments have been read."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -11,6 +13,10 @@ from possibly.cli.options import UsageError, parser
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    if arguments is None:
+        # In a process of its own, time spent sweeping NumPy's and SciPy's objects is wasted.
+        gc.set_threshold(10**5)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

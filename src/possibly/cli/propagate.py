@@ -76,7 +76,9 @@ class _Engine:
     def _extended(self, tree: Node, order: Order) -> Possibility:
         function, names = self.system.function_of(tree)
         if not names:
-            return vacuous(function(), function())
+            if not math.isfinite(value := function()):
+                raise ValueError(f"this comes to {value}, and needs a finite value.")
+            return vacuous(value, value)
         result: Possibility = extend(
             function,
             *(self.system.inputs[name] for name in names),

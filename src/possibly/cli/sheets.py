@@ -11,6 +11,7 @@ from argparse import Namespace
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields
 
+from possibly.cli.grid import Grid, packable
 from possibly.cli.names import resolve
 from possibly.numerics.reading import read_limited
 
@@ -21,8 +22,8 @@ MAX_CELLS = 2 * 10**7
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _TOO_LARGE = "Keep only the columns and rows that you need."
-
-Row = tuple[str, ...]
+# A row of one empty cell in quotes, which is how programs write a gap as against an empty line.
+GAP = ("\v",)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Sheet:
     """
 
     name: str
-    rows: list[Row]
+    rows: Grid
     origin: str
     separator: str | None = None
 
@@ -71,7 +72,7 @@ def read_sheets(path: str, reading: Reading) -> Iterator[Sheet]:
     else:
         text = decode(content, name, reading.encoding)
         separator = reading.separator or _separator(text)
-        yield Sheet(name, _split(text, name, separator), origin, separator)
+        yield Sheet(name, _split(packable(text), name, separator), origin, separator)
 
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> str:
@@ -93,17 +94,20 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
         ) from None
 
 
-def _split(text: str, name: str, separator: str) -> list[Row]:
+def _split(text: str, name: str, separator: str) -> Grid:
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, the limit. {_TOO_LARGE}")
     _check_cells(text.count(separator), name)
-    lines = (line if line.strip() else "" for line in io.StringIO(text, newline=""))
+    if '"' not in text and separator != " ":
+        return Grid.of_lines(text, separator)
+    stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    lines = (line if line.strip() else "" for line in stream)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
-        rows = list(map(tuple, reader))
+        rows = Grid.of_rows(GAP if row == [""] else row for row in reader)
     except csv.Error as error:
         raise ValueError(f"{name}, row {reader.line_num}: {error}. Is a quote left open?") from None
-    if rows and rows[-1] and text.count('"') % 2 and "\n" in rows[-1][-1].replace("\r", "\n"):
+    if text.count('"') % 2 and "\n" in rows[-1][-1].replace("\r", "\n"):
         raise ValueError(f"{name}, row {len(rows)}: a quote is never closed. Close or remove it.")
     return rows
 
@@ -122,7 +126,7 @@ def _check_cells(cells: int, name: str) -> None:
         raise ValueError(f"{name} has more than {MAX_CELLS:,} cells, the limit. {_TOO_LARGE}")
 
 
-def _workbook(content: bytes, name: str, only: str | None) -> Iterator[tuple[str, list[Row]]]:
+def _workbook(content: bytes, name: str, only: str | None) -> Iterator[tuple[str, Grid]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -132,11 +136,11 @@ def _workbook(content: bytes, name: str, only: str | None) -> Iterator[tuple[str
         titles = book.sheet_names
         for title in [resolve(only, titles, f"a sheet of {name}")] if only else titles:
             found = book.get_sheet_by_name(title, load_merged_cells=False)
-            rows = [
-                tuple(str(cell).removesuffix(".0") for cell in row)
+            rows = (
+                [packable(str(cell)).removesuffix(".0") for cell in row]
                 for row in found.to_python(skip_empty_area=False)
-            ]
-            yield title, rows
+            )
+            yield title, Grid.of_rows(rows)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"{name} is not a readable workbook ({error}). Save it again.") from None
 

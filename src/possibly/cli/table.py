@@ -1,18 +1,25 @@
 """Finding the requested columns in a sheet, and accounting for every row."""
 
+import string
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain, filterfalse, islice
 from typing import NoReturn
 
+import numpy as np
+
 from possibly.cli import cells
+from possibly.cli.grid import Grid, Row, is_empty
 from possibly.cli.header import Located, is_remark, locate
 from possibly.cli.names import matches, quoted
-from possibly.cli.sheets import Reading, Row
-from possibly.cli.totals import ends_in_sums, labelled_totals
+from possibly.cli.sheets import GAP, Reading
+from possibly.cli.totals import ends_in_sums, ends_unlabelled, labelled_totals
 from possibly.numerics.arrays import Array
 
 _SAMPLE = 1000
+# A row that starts with one of these is neither empty nor a comment.
+_DATA_STARTS = string.digits + string.ascii_letters + "+-."
 
 
 def read_table(path: str, names: Sequence[str], reading: Reading) -> "Table":
@@ -33,13 +40,13 @@ class Table:
         self.sheet, self._header, self._reading = sheet, header, reading
         self._numbers: dict[str, Array] = {}
         self._left_out: Counter[str] = Counter()
-        above = sum(any(row) for row in sheet.rows[: max(start - 1, 0)])
+        above = sum(not is_empty(row) for row in sheet.rows.take(slice(max(start - 1, 0))))
         self._left_out["above the header"] = above
         self._rows = self._data_rows(start)
         self.names = list(dict.fromkeys(names)) or self._numeric_names()
         self._places = {name: self._place(name) for name in self.names}
-        while ragged and self._rows and self._is_blank(next(reversed(self._rows.values()))):
-            self._rows.popitem()
+        if ragged:
+            self._drop_blank_end()
         if reading.drop_missing:
             self._drop_missing()
         if not self._rows:
@@ -63,10 +70,7 @@ class Table:
     def numbers(self, name: str) -> Array:
         """Return a column of numbers; yes and no, or true and false, are 1 and 0."""
         if name not in self._numbers:
-            try:
-                self._numbers[name] = self._read(self._cells(self._places[name]))
-            except cells.CellError as error:
-                self.refuse(error.index, name, str(error), error.fix)
+            self._numbers[name] = self._read(name)
         return self._numbers[name]
 
     def is_numeric(self, name: str) -> bool:
@@ -74,7 +78,7 @@ class Table:
 
     def labels(self, name: str) -> list[str]:
         """Return a column of category labels."""
-        labels = [" ".join(cell.split()) for cell in self._cells(self._places[name])]
+        labels = [" ".join(cell.split()) for cell in self._cells(self._rows, self._places[name])]
         spellings: dict[str, str] = {}
         for label in dict.fromkeys(labels):
             first = spellings.setdefault(label.casefold(), label)
@@ -88,7 +92,7 @@ class Table:
 
     def row_number(self, index: int) -> int:
         """Return the row of the file that a value came from."""
-        return list(self._rows)[index]
+        return int(self._rows.number[index])
 
     def refuse(self, index: int, name: str, problem: str, fix: str | None = None) -> NoReturn:
         """Raise an error that names the row and the column of a data cell."""
@@ -96,32 +100,35 @@ class Table:
         fix = fix or f"Correct it, or leave the row out with --skip-row {number}."
         raise ValueError(f"{self.sheet.name}, row {number}, column {name}: {problem}. {fix}")
 
-    def _data_rows(self, start: int) -> dict[int, Row]:
-        rows, width, skipped = {}, len(self._header), set(self._reading.skip_row)
-        for number, row in enumerate(self.sheet.rows[start:], start + 1):
-            text = "".join(row).strip()
-            if number in skipped:
-                self._left_out["skipped"] += 1
-            elif not text and not (width == len(row) == 1 and self.sheet.separator):
-                # In a lone column, "" is how programs write a gap as against an empty line.
-                self._left_out["empty"] += 1
-            elif text[:1] in "#`" and is_remark(row) and number not in self._reading.keep_row:
-                self._left_out["of comment"] += 1
-            else:
-                rows[number] = row if len(row) == width else self._fitted(number, row)
-        return rows
+    def _data_rows(self, start: int) -> Grid:
+        rows, width = self.sheet.rows.take(slice(start, None)), len(self._header)
+        used = ~np.isin(rows.number, list(self._reading.skip_row))
+        self._left_out["skipped"] = int((~used).sum())
+        odd = np.flatnonzero(used & ~(rows.start_with(_DATA_STARTS) & (rows.width == width)))
+        for index, row in zip(odd.tolist(), rows.take(odd), strict=True):
+            if why := self._why_not_data(start + 1 + index, row):
+                self._left_out[why] += 1
+                used[index] = False
+        return rows.take(used)
 
-    def _fitted(self, number: int, row: Row) -> Row:
+    def _why_not_data(self, number: int, row: Row) -> str | None:
         width = len(self._header)
-        if not "".join(row[width:]).strip():
-            return (*row, *[""] * width)[:width]
-        if width == 1 and self.sheet.separator == ",":
-            # With one column there is nothing to separate, so the comma is part of a number.
-            return (",".join(row),)
-        raise ValueError(
-            f"{self.sheet.name}, row {number}: {len(row)} cells under {width} column names. Put "
-            f"quotes round cells with commas, name the --separator, or use --skip-row {number}."
-        )
+        if is_empty(row) and not (width == 1 and row == GAP):
+            return "empty"
+        if is_remark(row) and number not in self._reading.keep_row:
+            return "of comment"
+        if not (self._is_lone or is_empty(row[width:])):
+            raise ValueError(
+                f"{self.sheet.name}, row {number}: {len(row)} cells under {width} column names. "
+                f"Put quotes round cells with commas, name the --separator, or use --skip-row "
+                f"{number}."
+            )
+        return None
+
+    @property
+    def _is_lone(self) -> bool:
+        """With one column there is nothing to separate, so a comma is part of a number."""
+        return len(self._header) == 1 and self.sheet.separator == ","
 
     def _place(self, name: str) -> int:
         places = matches(name, self._header)
@@ -132,15 +139,16 @@ class Table:
             )
         return places[0]
 
-    def _cells(self, place: int) -> list[str]:
-        return [row[place] for row in self._rows.values()]
+    def _cells(self, rows: Grid, place: int) -> list[str]:
+        if self._is_lone and (rows.width > 1).any():
+            return [row[0] if is_empty(row[1:]) else ",".join(row) for row in rows]
+        return rows.column(place)
 
-    @cached_property
-    def _sample(self) -> list[Row]:
-        return list(self._rows.values())[:: 1 + len(self._rows) // _SAMPLE]
+    def _sample(self, place: int) -> list[str]:
+        return self._cells(self._rows.take(slice(None, None, 1 + self.size // _SAMPLE)), place)
 
     def _is_numeric(self, place: int) -> bool:
-        filled = [row[place] for row in self._sample if not cells.is_missing(row[place])][:100]
+        filled = list(islice(filterfalse(cells.is_missing, self._sample(place)), 100))
         numeric = sum(bool(cells.readings(c)) or cells.is_truth(c) for c in filled)
         return 2 * numeric >= len(filled) > 0
 
@@ -155,44 +163,51 @@ class Table:
             raise ValueError(f"{self.sheet.name} has no column of numbers. Name one with --column.")
         return names
 
-    def _is_blank(self, row: Row) -> bool:
-        return not any(row[place].strip() for place in self._places.values())
+    def _drop_blank_end(self) -> None:
+        columns = (self._cells(self._rows, place) for place in self._places.values())
+        filled = np.flatnonzero([not is_empty(row) for row in zip(*columns, strict=True)])
+        self._rows = self._rows.take(slice(filled.max(initial=-1) + 1))
 
     def _drop_missing(self) -> None:
-        whole = {
-            number: row
-            for number, row in self._rows.items()
-            if not any(cells.is_missing(row[place]) for place in self._places.values())
-        }
-        self._left_out["with a missing value"] = len(self._rows) - len(whole)
-        self._rows = whole
+        gaps = np.zeros(self.size, bool)
+        for place in self._places.values():
+            gaps |= np.fromiter(map(cells.is_missing, self._cells(self._rows, place)), bool)
+        self._left_out["with a missing value"] = int(gaps.sum())
+        self._rows = self._rows.take(~gaps)
 
-    def _read(self, column: list[str]) -> Array:
-        if cells.is_truth(column[0]):
-            column = [cells.YES_NO.get(cell.strip().lower(), cell) for cell in column]
-        if self._reading.decimal:
-            return cells.read_numbers(column, cells.MARKS[self._reading.decimal], stated=True)
-        mark = cells.evident_mark(column[:: 1 + len(column) // _SAMPLE]) or self._mark_elsewhere
-        return cells.read_numbers(column, mark, stated=False)
+    def _read(self, name: str) -> Array:
+        place, stated = self._places[name], cells.MARKS.get(self._reading.decimal or "")
+        sample, parts = self._sample(place), []
+        mark = stated or cells.evident_mark(sample) or self._mark_elsewhere
+        for start, block in self._rows.blocks():
+            column = self._cells(block, place)
+            if cells.is_truth(sample[0]):
+                column = [cells.YES_NO.get(cell.strip().lower(), cell) for cell in column]
+            try:
+                parts.append(cells.read_numbers(column, mark, stated=bool(stated)))
+            except cells.CellError as error:
+                self.refuse(start + error.index, name, str(error), error.fix)
+        return np.concatenate(parts)
 
     @cached_property
     def _mark_elsewhere(self) -> str | None:
         # Semicolons come from countries where 1.500 is as likely to be fifteen hundred.
         usual = None if self.sheet.separator == ";" else "."
-        return cells.evident_mark([cell for row in self._sample for cell in row]) or usual
+        samples = map(self._sample, range(len(self._header)))
+        return cells.evident_mark(chain.from_iterable(samples)) or usual
 
     def _refuse_totals(self) -> None:
-        numbers, rows = list(self._rows), list(self._rows.values())
+        rows = self._rows
         suspects = labelled_totals(rows)
         columns = (self.numbers(name) for name in self.names if self.is_numeric(name))
-        if not suspects and ends_in_sums(list(columns)):
+        if not suspects and ends_in_sums(list(columns), or_means=ends_unlabelled(rows)):
             suspects[len(rows) - 1] = self._places[self.names[0]]
         for index, place in sorted(suspects.items()):
-            if numbers[index] not in self._reading.keep_row:
+            if (number := self.row_number(index)) not in self._reading.keep_row:
                 self.refuse(
                     index,
                     self._header[place].strip() or str(place + 1),
-                    f"{quoted(rows[index][place].strip())} looks like a totals row",
-                    f"Leave it out with --skip-row {numbers[index]}, or use it as data with "
-                    f"--keep-row {numbers[index]}.",
+                    f"{quoted(rows.column(place)[index].strip())} looks like a totals row",
+                    f"Leave it out with --skip-row {number}, or use it as data with "
+                    f"--keep-row {number}.",
                 )
