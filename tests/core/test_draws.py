@@ -93,6 +93,12 @@ def test_a_skewed_sample_gives_one_piece():
         assert len(ps.transform(np.exp(normal(400, seed=seed)), rng=1).region(0.9).intervals) == 1
 
 
+def test_wild_values_do_not_widen_the_region():
+    for seed in range(6):
+        p = ps.transform(np.append(normal(1000), [1e30, -1e100, 1e6]), rng=seed)
+        assert p.interval() == pytest.approx((-1.96, 1.96), abs=0.3)
+
+
 def test_many_separate_modes():
     draws = normal(5000) + 1000 * np.random.default_rng(1).integers(30, size=5000)
     region = ps.transform(draws, rng=1).region(0.9)

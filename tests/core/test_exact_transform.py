@@ -62,6 +62,7 @@ def test_any_location_and_scale(loc, scale):
     ("law", "x", "expected"),
     [
         (stats.cauchy(), [1e-3, 5, -1e12, 1e100], lambda x: 2 / np.pi * np.arctan(1 / abs(x))),
+        (stats.t(2), [-1e10, 1e120, 1e130, 1e140], lambda x: x**-2),
         (stats.laplace(), [0, 1e-9, -3, 500], lambda x: np.exp(-abs(x))),
         (stats.gamma(0.1), [0, 1e-200, 1e-5, 1, 300], stats.gamma(0.1).sf),
         (stats.pareto(0.3), [1, 7, 1e40], lambda x: x**-0.3),
@@ -170,6 +171,31 @@ def test_an_order_that_wanders_and_is_written_for_one_point():
     p = ps.transform(stats.uniform(0, 20 * np.pi), order=lambda x: math.cos(x))
     close(p.contour([0.5, 2, 40]), 1 - np.arccos(np.cos([0.5, 2, 40])) / np.pi)
     assert len(p.cut(0.5).intervals) == 11
+
+
+def test_an_order_that_repeats_for_ever():
+    turns = 2 * np.pi * np.arange(-3, 4)
+    expected = np.sum(special.ndtr(turns + 0.3) - special.ndtr(turns - np.pi - 0.3))
+    close(ps.transform(stats.norm(), np.sin).contour(0.3), expected)
+
+
+def test_an_order_that_jumps_at_its_turns():
+    close(ps.transform(stats.uniform(0, 2), lambda x: x % 1).contour([1, 1.3]), [0, 0.3])
+
+
+def test_orders_in_plain_python():
+    p = ps.transform(BETA, lambda x: math.log(x * (1 - x)))
+    close(p.contour(0.3), BETA.cdf(0.3) + BETA.sf(0.7))
+    ranked = ps.transform(stats.binom(2, 0.5), lambda k: [3, 1, 2][k])
+    assert ranked.contour([0, 1, 2]).tolist() == [1, 0.5, 0.75]
+
+
+def test_multivariate_laws_with_their_own_conventions():
+    law = stats.multivariate_hypergeom([5, 5], 4)
+    p = ps.transform(law, rng=1, draws=20_000)
+    close(p.contour([[1, 3], [2, 2], [1.5, 2.5]]), [1 - law.pmf([2, 2]), 1, 0], atol=0.015)
+    pair = stats.normal_inverse_gamma(a=3, b=2)
+    assert ps.is_consistent(pair, ps.transform(pair, rng=1))
 
 
 def test_named_orders():
@@ -295,6 +321,7 @@ def test_laws(law, order):
         (lambda: ps.transform(stats.norm([0, 1])), "one distribution at a time"),
         (lambda: ps.transform(stats.gamma), "needs its parameters"),
         (lambda: ps.transform(stats.norm(), np.log), "order gave NaN"),
+        (lambda: ps.transform(stats.cauchy(), np.cos), "rises and falls"),
         (lambda: ps.transform(stats.norm(), "cdf"), "cumulative"),
         (lambda: ps.transform(stats.norm(), quantity="x"), "for draws"),
         (lambda: ps.transform({"a": 3, "b": 4}), "sum to 7"),

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import possibly as ps
 from possibly.measure.sets import LINE, Piece, RealSet
+from possibly.numerics.landscape import Landscape
 
 ENDS = st.sampled_from([-math.inf, *range(-3, 4), math.inf])
 PIECES = st.lists(st.builds(Piece, ENDS, ENDS, st.booleans(), st.booleans()), max_size=4)
@@ -82,3 +83,9 @@ def test_a_contour_is_frozen_and_can_be_pickled():
         p.accuracy = None
     assert pickle.loads(pickle.dumps(p)).contour("b") == 0.4
     assert ~pickle.loads(pickle.dumps(p.cut(0.5))) == {"b"}
+
+
+def test_runs_are_monotone_where_the_grid_is_too_coarse():
+    for frequency in np.linspace(40, 60, 20):
+        land = Landscape(lambda x, w=frequency: np.sin(w * x), np.linspace(0, 9, 30))
+        assert np.abs(np.diff(land.y)).sum() == pytest.approx(sum(np.ptp(r.y) for r in land.runs))

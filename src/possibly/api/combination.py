@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -24,9 +24,6 @@ class Combination(Possibility):
     def __init__(self, contour: Contour, conflict: float) -> None:
         super().__init__(contour)
         object.__setattr__(self, "_conflict", conflict)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._contour, self._conflict)
 
     @property
     def conflict(self) -> float:

@@ -16,10 +16,10 @@ from possibly.credal.nested import Nested, on_line
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.events import Event, Region, VectorRegion, finite_event, line_event
 from possibly.measure.sets import LINE, LabelSet
-from possibly.numerics.arrays import Array, Mask, count, real_array
+from possibly.numerics.arrays import Array, Mask, count
 from possibly.numerics.randomness import MAX_DRAWS, Rng, Streams
 from possibly.transforms.laws import is_law
-from possibly.transforms.multivariate import is_multivariate
+from possibly.transforms.multivariate import is_multivariate, simulate
 
 _DRAWS = 100_000
 _SHORTFALL = 1e-3
@@ -108,7 +108,7 @@ def _on_labels(laws: FiniteCredal, p: Possibility) -> Consistency:
 
 
 def _draws(law: Any, rng: np.random.Generator, contour: Contour) -> Array:
-    draws = real_array(law.rvs(size=_DRAWS, random_state=rng), "the draws").reshape(_DRAWS, -1)
+    draws = simulate(law, _DRAWS, rng).reshape(_DRAWS, -1)
     dimension = contour.dimension if isinstance(contour, VectorContour) else 1
     if draws.shape[1] != dimension:
         raise ValueError(

@@ -16,6 +16,7 @@ from possibly.measure.contour import FiniteContour, LineContour
 from possibly.measure.piecewise import Steps
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.shapes.custom import CustomLine
 from possibly.transforms.orders import Order
 
 _TOLERANCES = {Method.EXACT: 1e-10, Method.CERTIFIED: 1e-7}
@@ -93,7 +94,8 @@ class Nested(ByIntervals):
         steps = self.contour.step_heights()
         if steps is None:
             # Cuts that are solved one by one are costly, and hold fewer digits.
-            tolerance = max(_TOLERANCES.get(self.accuracy.method, 1e-5), self.accuracy.gap / 10)
+            method = Method.EXACT if isinstance(self.contour, CustomLine) else self.accuracy.method
+            tolerance = max(_TOLERANCES.get(method, 1e-5), self.accuracy.gap / 10)
             return integral(highest, floor=1e-100, tolerance=tolerance)
         steps = steps[steps > UNDERFLOW]
         drops = np.diff(steps, prepend=0.0)

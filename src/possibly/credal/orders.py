@@ -5,11 +5,11 @@ from functools import reduce
 
 import numpy as np
 
-from possibly.credal.terrain import UNDERFLOW, beside, finite, grid_over, outline, thinned
+from possibly.credal.terrain import UNDERFLOW, beside, finite, outline, thinned
 from possibly.measure.contour import LineContour
 from possibly.measure.piecewise import Piecewise, Steps
-from possibly.numerics.arrays import Array, ArrayFunction
-from possibly.numerics.grids import subdivided
+from possibly.numerics.arrays import Array, ArrayFunction, Mask
+from possibly.numerics.grids import ladder, subdivided
 from possibly.numerics.tables import Table
 
 _REMOTE = 1e-12
@@ -66,9 +66,18 @@ def _highest_contour(contours: Sequence[LineContour], modes: Array) -> ArrayFunc
     edges = thinned(finite(np.concatenate(marks)), max(200, 12 * len(contours)))
     edges = np.union1d(edges, finite(np.concatenate([modes, beside(pieces)])))
     span = reduce(lambda a, b: a | b, supports).hull
-    far = subdivided(np.union1d(edges, grid_over(edges[[0, -1]], span, size=0)), 8)
+    far = subdivided(np.union1d(edges, _outward(edges, near(edges) > 0, span)), 8)
     far = far[near(far) == 0]
     return _Sketch(near, edges, np.array([far, highest_of([c.values for c in contours])(far)]))
+
+
+def _outward(edges: Array, near: Mask, span: tuple[float, float]) -> Array:
+    """Return ever sparser points that lead away from each stretch of edges that are near."""
+    change = np.flatnonzero(np.diff(near, prepend=False, append=False))
+    lows, highs = edges[change[::2]], edges[change[1::2] - 1]
+    starts, steps = np.append(lows, highs), np.tile((highs - lows) / 8, 2)
+    goals = np.concatenate([span[:1], highs[:-1], lows[1:], span[1:]])
+    return np.concatenate(list(map(ladder, starts, steps, goals)))
 
 
 def _body(contour: LineContour) -> Array:

@@ -96,7 +96,7 @@ class Accuracy:
             ]
             if size
         ]
-        run = [f"{self.draws:,} draws"] if self.draws else []
+        run = [f"{self.draws:,} draw{'s' * (self.draws > 1)}"] if self.draws else []
         run += [f"seed {self.seed}"] if self.seed is not None else []
         unstated = "rounding only" if self.proven else "no bound is known"
         status = "proven" if self.proven else "not proven"

@@ -33,18 +33,17 @@ def on_arrays(function: Callable[[Any], Any], typical: Array, name: str) -> Arra
     size = 6 if typical.shape[1:] == (5,) else 5
     sample = typical[np.linspace(0, len(typical) - 1, size).astype(int)]
 
-    def one(point: Any) -> float:
+    def one(point: Any, *undefined: type[Exception]) -> float:
         try:
             return float(np.asarray(function(point), dtype=float).item())
-        except (OverflowError, ZeroDivisionError):
+        except (OverflowError, ZeroDivisionError, *undefined):
             return np.nan
 
-    looped = quietly(lambda x: [one(point) for point in x])
     forms = [
         quietly(lambda x: np.reshape(function(x), len(x))),
         quietly(lambda x: np.reshape(function(x.T), len(x))),
     ]
-    expected, failure = _attempt(looped, sample)
+    expected, failure = _attempt(quietly(lambda x: [one(point) for point in x]), sample)
     for form in forms:
         got, _ = _attempt(form, sample)
         if got is not None and (
@@ -55,7 +54,8 @@ def on_arrays(function: Callable[[Any], Any], typical: Array, name: str) -> Arra
         raise ValueError(
             f"{name} must return one number for each point, but it failed with: {failure!r}"
         ) from failure
-    return looped
+    # Away from the typical points, math.log(0) and its like mean what NumPy's NaN does.
+    return quietly(lambda x: [one(point, ValueError) for point in x])
 
 
 def without_gaps(function: ArrayFunction, toward: Array | float) -> ArrayFunction:

@@ -54,10 +54,9 @@ class Graph:
         tied = _sizes(heights) <= self._noise(heights[:, 1])
         if spare is not None:
             tied |= _most_mass(ends, heights) <= spare
-        share = np.where(tied, 1.0, _share(heights, level, otherwise=1.0))
-        step = (ends[:, 1] - ends[:, 0]) * share
-        point = ends[:, 0] + step
-        return point, step - (point - ends[:, 0])
+        step = (ends[:, 1] - ends[:, 0]) * _share(heights, level, otherwise=1.0)
+        point = np.where(tied, ends[:, 1], ends[:, 0] + step)
+        return point, np.where(tied, 0.0, step - (point - ends[:, 0]))
 
     def _probes(self, ends: Array, share: Array, first_width: Array, round_: int) -> Array:
         """Return rows of points around the secant's estimate, in order from the lower end.
@@ -119,8 +118,8 @@ def _sizes(pairs: Array) -> Array:
 
 
 def _most_mass(ends: Array, logs: Array) -> Array:
-    with np.errstate(over="ignore", invalid="ignore"):
-        return np.asarray(_sizes(ends) * np.exp(logs[:, 1]))
+    with np.errstate(all="ignore"):
+        return np.asarray(np.exp(np.log(_sizes(ends)) + logs[:, 1]))
 
 
 def _share(heights: Array, level: Array, *, otherwise: float) -> Array:

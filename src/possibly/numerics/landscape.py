@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.arrays import Array, ArrayFunction, Indices
 from possibly.numerics.bisection import boundary
 from possibly.numerics.graph import Graph
 
@@ -44,6 +44,9 @@ class Landscape(Graph):
         turns, heights = self._turning_points(x, y)
         self.x, self.y = _merged(turns, heights, x, y)
         ends = np.unique([0, *np.searchsorted(self.x, turns), self.x.size - 1])
+        if (np.diff(turns) <= 0).any():
+            # Two turns have passed each other, so there are more between them than the grid showed.
+            ends = np.union1d(ends, self._reversals(self.y)[0] + 1)
         self.knots = self.x[ends]
         self.runs = [self._run(first, last) for first, last in pairwise(ends)]
 
@@ -81,17 +84,21 @@ class Landscape(Graph):
         edges = np.concatenate(boundary(lambda z: self(z) == y[on, None], x[on], x[off]))
         return _merged(x, y, edges, self(edges)) if edges.size else (x, y)
 
-    def _turning_points(self, x: Array, y: Array) -> tuple[Array, Array]:
+    def _reversals(self, y: Array) -> tuple[Indices, Indices, Array]:
+        """Return the points before and after each turn, and 1 for a top or −1 for a bottom."""
         slopes = self._slopes(y)
         moving = np.flatnonzero(slopes)
         turn = np.flatnonzero(slopes[moving[:-1]] != slopes[moving[1:]])
-        if not turn.size:
+        return moving[turn], moving[turn + 1] + 1, slopes[moving[turn]]
+
+    def _turning_points(self, x: Array, y: Array) -> tuple[Array, Array]:
+        before, after, sign = self._reversals(y)
+        if not sign.size:
             return np.empty(0), np.empty(0)
-        before, after = moving[turn], moving[turn + 1] + 1
-        sign, low, high = slopes[before], x[before], x[after]
+        low, high = x[before], x[after]
         best, height = x[before + 1], sign * y[before + 1]
-        shares = np.linspace(0, 1, 65 if turn.size < 50 else 9)
-        rows = np.arange(turn.size)
+        shares = np.linspace(0, 1, 65 if sign.size < 50 else 9)
+        rows = np.arange(sign.size)
         for _ in range(int(60 / np.log2(shares.size // 2))):
             probes = self._place(low[:, None] + (high - low)[:, None] * shares)
             values = sign[:, None] * self(probes)
@@ -112,7 +119,9 @@ class Landscape(Graph):
         with np.errstate(all="ignore"):
             bend = 2 * height - left - right
             vertex = x + step * np.clip(np.nan_to_num((right - left) / (2 * bend)), -1, 1)
-            return np.where(height - sign * self(vertex) <= 1e-4 * bend, vertex, x)
+            # At a jump, the top is all on one side.
+            smooth = np.abs(right - left) <= 0.9 * bend
+            return np.where(smooth & (height - sign * self(vertex) <= 1e-4 * bend), vertex, x)
 
     def _run(self, first: int, last: int) -> Run:
         uphill = slice(None, None, 1 if self.y[first] <= self.y[last] else -1)

@@ -20,7 +20,7 @@ _NODES = np.concatenate([-_HALF, [0.0], _HALF])
 
 
 @dataclass(frozen=True)
-class Polyline:
+class Lines:
     """The straight lines through the points (x, y), and level beyond them."""
 
     x: Array
@@ -30,7 +30,7 @@ class Polyline:
         return np.asarray(np.interp(x, self.x, self.y))
 
 
-def fit_order(points: Array) -> Polyline:
+def fit_order(points: Array) -> Lines:
     """Return a function that rises with the density of a normal mixture fitted to the points."""
     groups = _Groups(np.sort(points))
     apart = groups.separated()
@@ -47,13 +47,13 @@ def fit_order(points: Array) -> Polyline:
     return _outline(best[0], points.size)
 
 
-def _outline(mixture: Mixture, size: int) -> Polyline:
+def _outline(mixture: Mixture, size: int) -> Lines:
     """Return minus the root of the fall in log density, which is straight beside a normal mode."""
     x = np.unique(np.clip(mixture.means + _NODES / mixture.whiteners[:, 0], -FAR, FAR))
     logs = np.maximum(mixture.log_density(x[:, None]), -1e300)
     while (wiggle := _chance_wiggle(x, logs, size)) is not None:
         x, logs = np.delete(x, wiggle), np.delete(logs, wiggle)
-    return Polyline(x, -np.sqrt(logs.max() - logs))
+    return Lines(x, -np.sqrt(logs.max() - logs))
 
 
 def _chance_wiggle(x: Array, logs: Array, size: int) -> slice | None:
@@ -99,6 +99,8 @@ class _Groups:
         self._means = np.add.reduceat(points, starts) / sizes
         squares = np.square(points - self._means.repeat(sizes))
         self._variances = np.add.reduceat(squares, starts) / sizes
+        lower, self._median, upper = points[[size // 4, size // 2, 3 * size // 4]]
+        self._spread = upper - lower
         self._floor = float(resolution(points[:, None])[0]) ** 2
         evidence = min(size, _MOST_EVIDENCE)
         # The Bayesian information criterion's price of a component.
@@ -133,11 +135,15 @@ class _Groups:
         for _ in range(25 if starts.size > 1 else 1):
             weights = shares * self.counts
             totals = weights.sum(axis=1)
-            if not (kept := totals >= min(LEAST_POINTS - 0.5, totals.max())).all():
+            if not (kept := totals > 0.1).all():
                 weights, totals = weights[kept], totals[kept]
             means = weights @ self._means / totals
             squares = np.square(self._means - means[:, None]) + self._variances
-            precisions = 1 / (np.einsum("kn,kn->k", weights, squares) / totals + self._floor)
+            variances = np.einsum("kn,kn->k", weights, squares) / totals + self._floor
+            # A component with few points is no mode, but it keeps outliers out of the others.
+            few = totals < LEAST_POINTS - 0.5
+            variances[few] += np.square(means[few] - self._median) + self._spread**2
+            precisions = 1 / variances
             tops = np.log(totals) + np.log(precisions) / 2
             logs, shares = normalised(tops[:, None] - squares * (precisions[:, None] / 2))
             previous, score = score, float(logs @ self.counts)

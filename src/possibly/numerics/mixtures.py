@@ -72,7 +72,9 @@ def fit_mixture(points: Array, rng: np.random.Generator) -> Mixture:
 def normalised(logs: Array) -> tuple[Array, Array]:
     """Return the log of the sum over components, and each one's share of it."""
     top = logs.max(axis=0)
+    # The floor avoids slow underflow, and is taken off so that a wild point's share is exactly 0.
     shares = np.exp(np.maximum(logs - top, -200.0))
+    shares *= shares > 1e-86
     total = shares.sum(axis=0)
     return top + np.log(total), shares / total
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from possibly.measure.contour import default_names
-from possibly.numerics.arrays import Array, real_array
+from possibly.numerics.arrays import FAR, Array, real_array
 from possibly.numerics.chains import looks_like_chain
 from possibly.numerics.functions import on_arrays
 from possibly.numerics.randomness import MAX_DRAWS
@@ -37,6 +37,8 @@ class Draws:
             raise ValueError("The sample is empty. Pass at least one draw; 19 give a 95% region.")
         if columns[0].size > MAX_DRAWS:
             raise ValueError(f"The limit is {MAX_DRAWS:,} draws. Pass a random subset.")
+        if max(max(column.max(), -column.min()) for column in columns) > FAR:
+            raise ValueError(f"The draws must lie within ±{FAR:g}. Use larger units, or logs.")
         return columns[0] if len(columns) == 1 else np.array(columns).T
 
     def is_chain(self, table: Array) -> bool:

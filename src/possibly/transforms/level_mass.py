@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.arrays import Array, ArrayFunction, Mask
 from possibly.numerics.grids import ladder, subdivided
 from possibly.numerics.landscape import Landscape, Run
 from possibly.transforms.orders import Order, least_if_undefined, user_order
 from possibly.transforms.survey import SAMPLES_PER_CELL
 from possibly.transforms.tails import Tails
 
-_MAX_RUNS = 20_000
+_MAX_RUNS, _MAX_OWN_RUNS = 20_000, 1000
+_LIGHT = 1e-18
 _NEGLIGIBLE_SHARE = 1e-13
 _PAIRS = 2**18  # How many (level, run) pairs are solved at a time.
 
@@ -71,11 +72,6 @@ class LevelMass:
         function = _order_function(tails, order, np.floor(inner) if law.discrete else inner)
         self.order = Landscape(function, grid, unit=float(order is None), integer=law.discrete)
         runs = self.order.runs
-        if len(runs) > _MAX_RUNS:
-            raise ValueError(
-                f"The order rises and falls more than {_MAX_RUNS:,} times. Smooth it, or "
-                "transform draws from the law."
-            )
         # The outermost runs are taken to go on to the ends of the support.
         walls = np.concatenate([[law.low - law.discrete], self.order.knots[1:-1], [law.high]])
         self._rising = np.array([run.x[0] < run.x[-1] for run in runs])
@@ -85,20 +81,34 @@ class LevelMass:
         self._least = [_least_masses(run) for run in runs if order is None and not law.discrete]
         by_top = np.argsort(self._ranges[:, 1])
         self._tops = self._ranges[by_top, 1]
-        self._whole = np.append(0, np.cumsum(tails.between(walls[:-1], walls[1:])[by_top]))
+        masses = tails.between(walls[:-1], walls[1:])
+        self._whole = np.append(0, np.cumsum(masses[by_top]))
+        self._heavy, self._light = masses > _LIGHT, (masses > 0) & (masses <= _LIGHT)
+        self._light_mass = masses[self._light].sum()
+        limit = _MAX_RUNS if order is None else _MAX_OWN_RUNS
+        if np.count_nonzero(masses) > limit:
+            raise ValueError(
+                f"The order rises and falls more than {limit:,} times. Smooth it, or transform "
+                "draws from the law."
+            )
 
     def __call__(self, levels: Array) -> Array:
         distinct, index = np.unique(levels, return_inverse=True)
         mass = self._whole[np.searchsorted(self._tops, distinct, side="right")]
         size = max(1, _PAIRS // len(self._tops))
         for start in range(0, distinct.size, size):
-            mass[start : start + size] += self._partial(distinct[start : start + size])
+            block, part = distinct[start : start + size], mass[start : start + size]
+            part += self._partial(block, self._heavy)
+            # Runs far out in the tails are solved only where they could show in the total.
+            shows = self._light_mass > 1e-11 * part
+            part[~shows] += self._light_mass
+            part[shows] += self._partial(block[shows], self._light)
         return np.where(distinct >= self._tops[-1], 1.0, np.minimum(mass, 1.0))[index]
 
-    def _partial(self, levels: Array) -> Array:
+    def _partial(self, levels: Array, among: Mask) -> Array:
         """Add up, over the runs that cross each sorted level, the mass from foot to crossing."""
         first, last = np.searchsorted(levels, self._ranges.T)
-        crossed = np.flatnonzero(last > first)
+        crossed = np.flatnonzero(among & (last > first))
         if not crossed.size:
             return np.zeros(levels.size)
         which, brackets, least = [], [], np.zeros(levels.size)

@@ -1,5 +1,6 @@
 """The transform of SciPy's multivariate laws."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.numerics.functions import quietly
 from possibly.numerics.randomness import Streams
 from possibly.shapes.elliptical import Elliptical
-from possibly.transforms.orders import Order, check_order
+from possibly.transforms.orders import Order, check_order, describe, least_if_undefined
 from possibly.transforms.ranks import RankedVector
 from possibly.transforms.sampled import from_draws
 from possibly.transforms.thin import Thin
@@ -22,6 +23,12 @@ _MOST_NUMBERS = 10**7
 def is_multivariate(source: object) -> bool:
     """Return whether `source` is a SciPy law of vectors or matrices."""
     return hasattr(source, "rvs") and not hasattr(source, "isf")
+
+
+def simulate(source: Any, size: int, rng: np.random.Generator) -> Array:
+    """Return draws along the first axis."""
+    draws = source.rvs(size=size, random_state=rng)
+    return np.asarray(np.column_stack(draws) if isinstance(draws, tuple) else draws, dtype=float)
 
 
 def from_multivariate(source: Any, order: Order, streams: Streams, draws: int | None) -> Contour:
@@ -40,9 +47,9 @@ def from_multivariate(source: Any, order: Order, streams: Streams, draws: int | 
         return Elliptical(
             np.array(center, dtype=float), np.array(cov, dtype=float), None, accuracy, df
         )
-    shape = np.shape(source.rvs(size=2, random_state=streams.generator(2)))[1:]
+    shape = simulate(source, 2, streams.generator(2)).shape[1:]
     size = draws or max(1000, min(DRAWS, _MOST_NUMBERS // int(np.prod(shape))))
-    sample = np.asarray(source.rvs(size=size, random_state=streams.generator(3)), dtype=float)
+    sample = simulate(source, size, streams.generator(3))
     accuracy = Accuracy(
         Guarantee.DISTRIBUTION, Method.SIMULATED, f"draws from {family}, ranks", seed=streams.seed
     )
@@ -52,6 +59,7 @@ def from_multivariate(source: Any, order: Order, streams: Streams, draws: int | 
     density = _log_density(source, family, shape)
     ranked = from_draws(points, order=density, streams=streams, accuracy=accuracy, noise=1e-10)
     assert isinstance(ranked, RankedVector)
+    ranked.accuracy = replace(ranked.accuracy, route=f"{accuracy.route} of {describe(None)}")
     nudges = 1e-3 * points.std(axis=0) * streams.generator(4).normal(size=points[:20].shape)
     is_thin = (density(points[:20] + nudges) == -np.inf).all()
     return Thin(ranked, source, family) if is_thin else ranked
@@ -59,26 +67,34 @@ def from_multivariate(source: Any, order: Order, streams: Streams, draws: int | 
 
 def _log_density(source: Any, family: str, shape: tuple[int, ...]) -> ArrayFunction:
     """Return the log density of flattened points, which is −inf off the support."""
-    method = getattr(source, "logpdf", None) or source.logpmf
+    counts = not hasattr(source, "logpdf")
 
-    def on_simplex(x: Array) -> Array:
-        # SciPy's own test, which it would answer with an error.
-        inside = (x >= 0).all(axis=1) & (np.abs(x.sum(axis=1) - 1) <= 1e-9)
-        logs = np.full(len(x), -np.inf)
-        logs[inside] = log_density(x[inside]) if inside.any() else []
-        return logs
-
-    def log_density(x: Array) -> Array:
+    def from_scipy(x: Array) -> Any:
         points = x.reshape(len(x), *shape)
+        if counts:
+            return source.logpmf(points.astype(np.int64))
+        if family == "normal_inverse_gamma":
+            return source.logpdf(*points.T)
         # These three take the points along their last axis.
-        if family in ("dirichlet", "wishart", "invwishart"):
-            points = np.moveaxis(points, 0, -1)
+        last = family in ("dirichlet", "wishart", "invwishart")
+        return source.logpdf(np.moveaxis(points, 0, -1) if last else points)
+
+    def halving(x: Array) -> Array:
         try:
-            return np.reshape(method(points), len(x))
+            return np.reshape(from_scipy(x), len(x))
         except (ValueError, np.linalg.LinAlgError):
             # SciPy refuses a whole batch for one point off the support, so halve it to find which.
             if len(x) == 1:
                 return np.array([-np.inf])
-            return np.concatenate([log_density(half) for half in np.array_split(x, 2)])
+            return np.concatenate([halving(half) for half in np.array_split(x, 2)])
 
-    return quietly(on_simplex if family == "dirichlet" else log_density)
+    def log_density(x: Array) -> Array:
+        inside = (x % 1 == 0).all(axis=1) if counts else np.ones(len(x), dtype=bool)
+        if family == "dirichlet":
+            inside = (x >= 0).all(axis=1) & (np.abs(x.sum(axis=1) - 1) <= 1e-9)
+        logs = np.full(len(x), -np.inf)
+        if inside.any():
+            logs[inside] = halving(x[inside])
+        return logs
+
+    return least_if_undefined(quietly(log_density))

@@ -33,7 +33,13 @@ def describe(order: Order) -> str:
 
 def user_order(order: Callable[[Any], Any], typical: Array) -> ArrayFunction:
     """Wrap an order that must be defined at `typical` points; elsewhere NaN is least plausible."""
-    function = on_arrays(order, typical, "order")
+    try:
+        function = on_arrays(order, typical, "order")
+    except ValueError:
+        if (typical % 1).any():
+            raise
+        # An order of counts may use them as an index.
+        function = on_arrays(lambda k: order(k.astype(np.int64)), typical, "order")
     undefined = np.isnan(function(typical))
     if undefined.any():
         raise ValueError(
