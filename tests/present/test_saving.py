@@ -103,6 +103,11 @@ def test_one_peak_stays_one_peak(law, again):
     assert (np.diff(heights[peak:]) <= 0).all()
 
 
+def test_tied_draws_keep_their_heights(again):
+    p, x = ps.transform(np.random.default_rng(0).poisson(3, 500), rng=1), np.arange(12)
+    assert (again(p).contour(x) == p.contour(x)).all()
+
+
 def test_labels_keep_their_types(again):
     labels = ["1", 1, 2.5, None, False, ("a", (1, 2.0)), frozenset({1, "b"}), b"\x00", 1j, np.inf]
     labels += [Fraction(1, 3), Decimal("0.10"), datetime.date(2020, 1, 2), 10**30, "é\ud800"]

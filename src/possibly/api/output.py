@@ -157,8 +157,8 @@ def save(contour: Possibility, path: FilePath) -> None:
     """Keep a finite or real-valued contour as JSON, with its name and accuracy.
 
     Finite contours, trapezoids and steps are kept exactly. Any other is kept as a bound that is
-    nowhere lower, so it stays valid. That is higher by at most 0.0006, and usually
-    0.0001, which the saved `accuracy` counts. The file is replaced whole or not at all.
+    nowhere lower, so it stays valid. That is usually higher by at most 0.0001, and the saved
+    `accuracy` counts what it adds. The file is replaced whole or not at all.
 
     >>> import possibly as ps
     >>> save(ps.triangular(8, 10, 13, name="load"), "load.json")

@@ -7,10 +7,11 @@ import numpy as np
 from possibly.measure.contour import LineContour
 from possibly.measure.piecewise import Steps
 from possibly.measure.sets import RealSet
-from possibly.numerics.arrays import Array
+from possibly.numerics.arrays import Array, Indices, Mask
 from possibly.present.curves import finite_ends, many_cuts
 
 LOWEST = 1e-300
+_RUN = 50
 
 
 @cache
@@ -68,15 +69,28 @@ def _by_cuts(contour: LineContour) -> tuple[Array, Array]:
     edges, cells = _stacked(
         contour, _levels(), [contour.support(), *many_cuts(contour, _levels()[:-1])]
     )
-    # A solver's values lean upward, past its own cuts. So each edge moves out by a sliver of its
-    # stair, and no cell stays below the values at its ends.
+    # A solver's values lean upward, past its own cuts, so each edge moves out by a sliver.
     gaps = np.diff(edges, prepend=edges[:1], append=edges[-1:])
     outward = np.sign(cells[:-1:2] - cells[2::2]) * ~np.isin(edges, finite_ends(contour.support()))
     edges = edges + 0.02 * np.minimum(gaps[:-1], gaps[1:]) * outward * (not contour.integer)
-    beside = np.stack([np.nextafter(edges, -np.inf), edges, np.nextafter(edges, np.inf)])
-    heights = contour.values(beside.ravel()).reshape(beside.shape)
-    np.maximum.at(cells, 2 * np.arange(edges.size) + np.arange(3)[:, None], heights)
+    # Some lean further. Values are dear, so a run of edges is checked only if an end of it is low.
+    ends = np.append(np.arange(0, edges.size, _RUN), edges.size - 1)[: edges.size]
+    low = _raise_cells(contour, edges, cells, ends)
+    _raise_cells(
+        contour, edges, cells, np.flatnonzero(np.repeat(low[:-1] | low[1:], np.diff(ends)))
+    )
     return edges, cells
+
+
+def _raise_cells(contour: LineContour, edges: Array, cells: Array, chosen: Indices) -> Mask:
+    """Raise the cells beside some edges to π there, and return which edges needed it."""
+    at = edges[chosen]
+    beside = np.stack([np.nextafter(at, -np.inf), at, np.nextafter(at, np.inf)])
+    heights = contour.values(beside.ravel()).reshape(beside.shape) if at.size else beside
+    places = 2 * chosen + np.arange(3)[:, None]
+    low = (heights > cells[places]).any(axis=0)
+    np.maximum.at(cells, places, heights)
+    return np.asarray(low)
 
 
 def _stacked(contour: LineContour, levels: Array, cuts: list[RealSet]) -> tuple[Array, Array]:

@@ -19,9 +19,10 @@ _NOISE_REACH = 1000
 
 
 def largest_step(contour: Piecewise) -> float:
-    """Return the step for high values. Over very many draws, it spans the jump that one makes."""
+    """Return the step for high values, which is longer over many peaks or many draws' jumps."""
     draws = contour.accuracy.draws or 0
-    return max(2.5e-5, 1.01 / draws if draws > MOST_JUMPS else 0.0)
+    climb = float(np.abs(np.diff(contour.skeleton[1])).sum())
+    return max(2.5e-5 * max(1.0, climb / 10), 1.01 / draws if draws > MOST_JUMPS else 0.0)
 
 
 def step(heights: Array, largest: float) -> Array:
@@ -100,7 +101,8 @@ def _moved_out(contour: Piecewise, x: Array, y: Array) -> Array:
     after = np.clip(np.searchsorted(knots, x), 1, knots.size - 1)
     central = np.append(x[(y >= 0.05) & (np.abs(x) < FAR)], x[y.argmax()])
     # All move by one count of floats, so that the two sides of a jump stay adjacent.
-    count = int(min(2**22, 1e-9 * np.ptp(central) / np.spacing(np.abs(central).max())))
+    most = 2**22 if contour.accuracy.error else 256
+    count = int(min(most, 1e-9 * np.ptp(central) / np.spacing(np.abs(central).max())))
     downhill = -np.sign(heights[after] - heights[after - 1]) * np.sign(x)
     room = np.minimum(np.abs(x), np.minimum(x - knots[after - 1], knots[after] - x))
     free = room > 4 * count * np.spacing(np.abs(x))
