@@ -200,3 +200,20 @@ def test_rows_keep_their_numbers_in_a_long_file(read, header):
 def test_row_limit(read):
     with pytest.raises(ValueError, match="5,000,000 rows"):
         read("x\n" + "1\n" * sheets.MAX_ROWS, "x")
+
+
+@pytest.mark.parametrize(
+    ("text", "one", "separator", "first_of_two"),
+    [
+        ("Weight, kg\n1,5\n2,25\n", [1.5, 2.25], ",", [1, 2]),
+        ("a b\n152 100\n17 250\n", [152100, 17250], " ", [152, 17]),
+    ],
+)
+def test_rows_that_could_be_one_number_or_two(tmp_path, text, one, separator, first_of_two):
+    path = tmp_path / "doubtful.csv"
+    path.write_text(text, encoding="utf-8")
+    with pytest.raises(ValueError, match=r"row 2: .* one number or several"):
+        read_table(str(path), [], Reading())
+    for stated, expected in [(";", one), (separator, first_of_two)]:
+        table = read_table(str(path), [], Reading(separator=stated))
+        assert table.numbers(table.names[0]).tolist() == expected

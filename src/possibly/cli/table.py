@@ -1,5 +1,6 @@
 """Finding the requested columns in a sheet, and accounting for every row."""
 
+import re
 import string
 from collections import Counter
 from collections.abc import Sequence
@@ -20,6 +21,11 @@ from possibly.numerics.arrays import Array
 _SAMPLE = 1000
 # A row that starts with one of these is neither empty nor a comment.
 _DATA_STARTS = string.digits + string.ascii_letters + "+-."
+# A header, rows, and the separator that would split them: "Weight, kg" over 1,5; "a b" over 12 500.
+_DOUBTFUL_SPLITS = [
+    (re.compile(r"[^,]+, [^,]+"), re.compile(r"[+-]?\d+(,\d+)?"), '","'),
+    (re.compile(r"[^,]*\S \S[^,]*|value"), re.compile(r"[+-]?\d{1,3}( \d{3})+"), "space"),
+]
 
 
 def read_table(path: str, names: Sequence[str], reading: Reading) -> "Table":
@@ -43,6 +49,8 @@ class Table:
         above = sum(not is_empty(row) for row in sheet.rows.take(slice(max(start - 1, 0))))
         self._left_out["above the header"] = above
         self._rows = self._data_rows(start)
+        if self._rows and sheet.separator == "," and not reading.separator:
+            self._refuse_doubtful_split()
         self.names = list(dict.fromkeys(names)) or self._numeric_names()
         self._places = {name: self._place(name) for name in self.names}
         if ragged:
@@ -129,6 +137,16 @@ class Table:
     def _is_lone(self) -> bool:
         """With one column there is nothing to separate, so a comma is part of a number."""
         return len(self._header) == 1 and self.sheet.separator == ","
+
+    def _refuse_doubtful_split(self) -> None:
+        """Refuse rows that read as well as one number as they do as two."""
+        lines = [",".join(row).rstrip() for row in self._rows.take(slice(_SAMPLE))]
+        for heading, numbers, several in _DOUBTFUL_SPLITS:
+            if heading.fullmatch(",".join(self._header)) and all(map(numbers.fullmatch, lines)):
+                raise ValueError(
+                    f"{self.sheet.name}, row {self.row_number(0)}: {quoted(lines[0])} could be one "
+                    f'number or several. Use --separator ";" for one, or --separator {several}.'
+                )
 
     def _place(self, name: str) -> int:
         places = matches(name, self._header)
