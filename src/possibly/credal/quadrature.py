@@ -13,7 +13,7 @@ _HUGE = 1e140
 _ROUNDS, _SPLITS_PER_ROUND = 30, 2000
 
 # Lobatto's rule includes the ends of a cell, so that a jump cannot hide beside one.
-_NODES = np.concatenate([[-1], legendre.legroots(legendre.legder([0] * 6 + [1])), [1]])
+_NODES = np.concatenate([[-1], legendre.legroots(legendre.legder([0] * 6 + [1])).real, [1]])
 _WEIGHTS = 2 / (42 * legendre.legval(_NODES, [0] * 6 + [1]) ** 2)
 
 
