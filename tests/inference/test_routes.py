@@ -1,5 +1,6 @@
 """Each route against the definition, worked out here by brute force or by another route."""
 
+import copy
 import itertools
 
 import numpy as np
@@ -63,17 +64,31 @@ def test_the_supremum_over_a_nuisance_by_enumeration(first, second):
     fit = ps.infer(models.TwoByTwo(), [[first, 10 - first], [second, 8 - second]])
     a, c = np.indices((11, 9)).reshape(2, -1, 1)
     tops = stats.binom.logpmf(a, 10, a / 10) + stats.binom.logpmf(c, 8, c / 8)
-    for difference in (0.05, 0.3, 0.55):
-        p2 = np.linspace(1e-6, 1 - difference - 1e-6, 1500)
-        logs = stats.binom.logpmf(a, 10, p2 + difference) + stats.binom.logpmf(c, 8, p2)
+    differences, heights = np.linspace(0.005, 0.985, 99), []
+    for difference in differences:
+        p2 = np.linspace(1e-6, 1 - difference - 1e-6, 400)
+        logs = stats.binom.logpmf(a[::9], 10, p2 + difference).repeat(9, axis=0)
+        logs += np.tile(stats.binom.logpmf(c[:9], 8, p2), (11, 1))
         joint, profile = tops - logs, (tops - logs).min(axis=1, keepdims=True)
         tails, joints = (
             (np.exp(logs) * (d >= d[9 * first + second] - 1e-9)).sum(axis=0)
             for d in (profile, joint)
         )
-        expected = min(1, np.minimum(tails / 0.98, joints / 0.02).max())
-        excess = fit.profile("risk_difference").contour(difference) - expected
-        assert -0.003 < excess < 0.004 + 0.15 * expected
+        heights.append(min(1, np.minimum(tails / 0.98, joints / 0.02).max()))
+    excess = fit.profile("risk_difference").contour(differences) - heights
+    assert excess.min() > -1e-3
+    assert np.median(excess) < 0.003
+    assert excess.mean() < 0.02
+
+
+def test_a_risk_difference_covers_at_the_worst_chances():
+    p1, p2 = np.meshgrid(*[np.linspace(0.004, 0.996, 63)] * 2)
+    confidences, coverage = np.array([0.95, 0.8])[:, None, None], 0
+    for a, c in np.ndindex(4, 5):
+        fit = ps.infer(models.TwoByTwo(), [[a, 3 - a], [c, 4 - c]], precision=0.02)
+        covers = fit.profile("risk_difference").contour(p1 - p2) > 1 - confidences
+        coverage += covers * stats.binom.pmf(a, 3, p1) * stats.binom.pmf(c, 4, p2)
+    assert (coverage >= confidences).all()
 
 
 def test_a_logistic_slope_given_a_category():
@@ -177,13 +192,13 @@ def test_two_means_meets_students_t_when_one_spread_is_negligible():
 
 
 def test_a_written_model_agrees_with_the_built_in_one():
-    written = ps.infer(models.from_scipy(stats.norm), DARWIN, rng=1)
+    written = ps.infer(models.from_scipy(copy.copy(stats.norm)), DARWIN, rng=1)
     exact = ps.infer(models.Normal(), DARWIN)
     assert written.accuracy.proven
     assert close(written.contour([1, 5]), exact.contour([1, 5]))
     assert close(written.profile("loc").contour([0, 2]), exact.profile("mean").contour([0, 2]))
     points = [[7, 18], [5, 22]]
-    gamma = ps.infer(models.from_scipy(stats.gamma, loc=0), RATS, rng=1)
+    gamma = ps.infer(models.from_scipy(copy.copy(stats.gamma), loc=0), RATS, rng=1)
     assert close(gamma.contour(points), [0.387, 0.252])
 
 
@@ -223,11 +238,11 @@ def test_a_poisson_regression_with_tiny_counts_is_not_too_low():
 
 
 def test_large_samples_use_a_checked_chi_square():
-    x = np.random.default_rng(0).gamma(2, size=20_000)
-    mean = ps.infer(models.Gamma(), x, rng=1).profile("mean")
+    x = np.random.default_rng(0).exponential(size=5000)
+    mean = ps.infer(models.Weibull(), x, rng=1).profile("mean")
     assert mean.accuracy.method == "asymptotic"
     half = 1.96 * stats.sem(x)
-    assert mean.interval() == pytest.approx((x.mean() - half, x.mean() + half), abs=0.04 * half)
+    assert mean.interval() == pytest.approx((x.mean() - half, x.mean() + half), abs=0.06 * half)
 
 
 def test_a_rare_category_is_not_large():

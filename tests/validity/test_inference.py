@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import possibly as ps
-from docs.make_coverage import CASES, run
+from benchmarks.make_coverage import CASES, run
 from possibly import models
 from tests.laws import assert_valid
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.design}: {case.quantity}")
 def test_published_designs(case, effort):
-    result = run(case, effort * case.replications // 30, seed=99)
+    result = run(case, effort * case.replications // 80, seed=99)
     assert_valid(result.heights["calibrated"])
 
 

@@ -63,7 +63,8 @@ class Quantity:
     A level that is linear in the coordinates gives its `weights`. One that is a ratio of two
     such levels gives them as the rows of `fraction`, each followed by a constant term. Any other
     is `unimodal` if its profile likelihood is known to have one peak and no other branch, and may
-    give the centre and the reach of the `bulk` of its values.
+    give the centre and the reach of the `bulk` of its values, or a coordinate that merely adds
+    a `shift` to it.
     """
 
     name: str
@@ -73,6 +74,7 @@ class Quantity:
     fraction: Array | None = None
     unimodal: bool = False
     bulk: tuple[float, float] = (0.0, math.inf)
+    shift: int | None = None
 
     @classmethod
     def linear(cls, name: str, weights: Array | Sequence[float], link: Link = PLAIN) -> "Quantity":
@@ -94,7 +96,7 @@ class Quantity:
         if self.weights is not None:
             return Plane(levels, self.weights)
         if self.fraction is None:
-            return LevelSet(levels, self.level, self.bulk)
+            return LevelSet(levels, self.level, self.bulk, self.shift)
         terms = self.fraction[0] - levels[:, None] * self.fraction[1]
         return Plane(-terms[:, -1], terms[:, :-1])
 

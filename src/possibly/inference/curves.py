@@ -28,7 +28,7 @@ class Curve(Piecewise):
     ) -> None:
         self._formula, self.accuracy, self._span = formula, accuracy, span
         points = np.unique(np.clip([*knots, *span], *span))
-        self._knots = points[np.abs(points) < FAR]
+        self._knots: Array = points[np.abs(points) < FAR]
 
     @classmethod
     def costly(cls, formula: ArrayFunction, peak: float, reach: Array, accuracy: Accuracy) -> Self:
@@ -82,7 +82,7 @@ class Relabelled(Piecewise):
 
     def knots(self) -> Array:
         points = np.unique([*self._labels(self._inner.knots()), self._link.low, self._link.high])
-        return points[np.abs(points) < FAR]
+        return np.asarray(points[np.abs(points) < FAR])
 
     def _image(self, levels: RealSet) -> RealSet:
         pieces = []

@@ -16,30 +16,39 @@ class Enumeration:
 
     def __init__(self, fit: Fit, outcomes: Outcomes) -> None:
         self.fit, (self.data, self._log_base) = fit, outcomes
+        self._changes = np.ascontiguousarray((self.data - fit.observed).T)
         self.fits = refit(fit, np.zeros_like(fit.best), self.data, TIGHT)
 
     def _tilts(self, z: Array) -> Array:
         """Return each outcome's log likelihood less the observed one's, a row for each point."""
-        return np.asarray(z @ (self.data - self.fit.observed).T)
+        return np.asarray(z @ self._changes)
 
-    def _masses(self, tilts: Array) -> Array:
-        logs = tilts + self._log_base
-        masses = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -700))
-        return np.asarray(masses / masses.sum(axis=1, keepdims=True))
+    def _weights(self, tilts: Array) -> Array:
+        """Return the probabilities, each row up to a factor, in the place of the tilts."""
+        tilts += self._log_base
+        tilts -= tilts.max(axis=1, keepdims=True)
+        return np.asarray(np.exp(np.maximum(tilts, -600, out=tilts), out=tilts))
+
+    def _share(self, tilts: Array, counted: Mask) -> Array:
+        weights = self._weights(tilts)
+        total = weights.sum(axis=1)
+        weights *= counted
+        return np.asarray(weights.sum(axis=1) / total)
 
     def masses(self, z: Array) -> Array:
         """Return each outcome's probability, a row for each point."""
-        return self._masses(self._tilts(z))
+        weights = self._weights(self._tilts(z))
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def _blocks(self, z: Array) -> list[Array]:
-        return np.array_split(z, 1 + len(z) * len(self.data) // 2**16)
+        return np.array_split(z, 1 + len(z) * len(self.data) // 2**15)
 
     def joint(self, z: Array) -> Array:
         """Return the joint contour at each point."""
         excess = self.fits.values - self.fit.top + _TIE
         tilts = (self._tilts(block) for block in self._blocks(z))
-        return np.concatenate([np.vecdot(self._masses(tilt), tilt <= excess) for tilt in tilts])
+        return np.concatenate([self._share(tilt, tilt <= excess) for tilt in tilts])
 
     def probability(self, z: Array, counted: Mask) -> Array:
         """Return the probability of a set of outcomes at each point."""
-        return np.concatenate([self.masses(block) @ counted for block in self._blocks(z)])
+        return np.concatenate([self._share(self._tilts(some), counted) for some in self._blocks(z)])

@@ -41,6 +41,7 @@ class Experiment(ABC):
         discrete: Whether data sets can tie.
         thoroughness: How many times the usual draws a profile takes, where they are cheap.
         estimated_design: Whether `simulate` leans on something estimated from the data.
+        has_derived: Whether the `derived` quantities are offered.
     """
 
     chart: Chart
@@ -51,6 +52,7 @@ class Experiment(ABC):
     discrete: bool = False
     thoroughness: int = 1
     estimated_design: bool = False
+    has_derived: bool = True
     assumptions: tuple[str, ...] = ()
 
     @abstractmethod
@@ -88,6 +90,14 @@ class Experiment(ABC):
         """
         return np.eye(len(self.chart.names))
 
+    def rivals(self) -> list[Self]:
+        """Return other designs that the data allow, where the design is itself estimated."""
+        return []
+
+    def sweep(self, quantity: Quantity, level: float) -> Array | None:
+        """Return a fine row of points through all the nuisance values at a level, by formula."""
+        return None
+
     def outcomes(self) -> Outcomes | None:
         """Return the sample space, if it is small enough to list."""
         return None
@@ -108,6 +118,12 @@ class Experiment(ABC):
         """Return the same design with other data."""
         twin = copy.copy(self)
         twin.observed = observed
+        return twin
+
+    def under(self, chart: Chart) -> Self:
+        """Return the same experiment with other parameters, which are then its only quantities."""
+        twin = copy.copy(self)
+        twin.chart, twin.has_derived = chart, False
         return twin
 
     def fingerprint(self) -> bytes:

@@ -9,7 +9,7 @@ from possibly.inference.enumeration import Enumeration
 from possibly.inference.laws import ChiSquare, Highest, NullLaw, Ranked
 from possibly.inference.nuisance import directions, rays
 from possibly.inference.simulation import Simulator
-from possibly.numerics.arrays import Array
+from possibly.numerics.arrays import Array, Indices
 
 MAX_SIMULATED_POINTS = 1000
 _SPACING, _EXTENT, _HALVINGS = 2.0, 7, 2
@@ -130,13 +130,13 @@ class Lattice(_Simulated):
     def _place(self, z: Array) -> Array:
         """Return lattice coordinates: standard errors near the estimate, and logarithms far off."""
         moves = np.linalg.solve(self._drift @ self._steps.T, self._drift @ (z - self._fit.anchor).T)
-        return np.clip(4 * np.arcsinh(moves.T / 4) / _SPACING, -_EXTENT, _EXTENT)
+        return np.asarray(np.clip(4 * np.arcsinh(moves.T / 4) / _SPACING, -_EXTENT, _EXTENT))
 
     def _corner(self, place: Array) -> Ranked:
         moves = 4 * np.sinh(place * _SPACING / 4)
         return self._law(self._fit.solver.box.clip(self._fit.anchor + moves @ self._steps))
 
-    def _simplices(self, places: Array, halvings: int) -> tuple[list[Ranked], Array, Array]:
+    def _simplices(self, places: Array, halvings: int) -> tuple[list[Ranked], Indices, Array]:
         """Return the laws, and each point's corners among them with their weights."""
         scaled = np.abs(places) * 2**halvings
         base, count = np.floor(scaled), len(places)
@@ -181,4 +181,4 @@ class Lattice(_Simulated):
             laws, corners, weights = self._simplices(self._place(z[near]), 0)
             at_corners = np.array([law.rough_radius(alpha) for law in laws])[corners]
             radii[near] = (at_corners * weights).sum(axis=1)
-        return radii - roots
+        return np.asarray(radii - roots)

@@ -159,7 +159,7 @@ class Fit:
         loose = self.solver.maximum(self.observed, self._inward[None], LOOSE).points[0]
         further = self.best - loose
         if np.abs(np.linalg.solve(self._spread_at(self._inward), further)).max() < 0.5:
-            return np.zeros_like(further)
+            return np.zeros(further.size)
         return np.asarray(further)
 
     @property
@@ -186,14 +186,26 @@ class Fit:
         return np.asarray(np.nan_to_num(slopes.gradient[0], posinf=0, neginf=0))
 
     def estimate(self, quantity: Quantity) -> float:
-        """Return the quantity's maximum likelihood value, or its limit."""
+        """Return the quantity's maximum likelihood value, or its limit; NaN if any value fits."""
         with np.errstate(all="ignore"):
             level = quantity.level(self.best[None])
+            if not self.regular and self._is_indifferent(quantity):
+                return np.nan
             if not self.regular and quantity.weights is not None:
                 further = self._runaway @ quantity.weights
                 if abs(further) > 0.05 * np.linalg.norm(quantity.weights @ self.spread):
                     level = np.array([further * np.inf])
             return float(quantity.link.to_value(level)[0])
+
+    def _is_indifferent(self, quantity: Quantity) -> bool:
+        """Whether the supremum is reached with the quantity held well to either side."""
+        step = np.linalg.norm(self.gradient(quantity, self.anchor) @ self.spread)
+        levels = quantity.level(self.anchor[None]) + np.array([-4, 4]) * step
+        low, high = quantity.limits
+        if not (step > 0 and low < levels[0] and levels[1] < high):
+            return False
+        found = self.maximum_given(quantity, levels, np.tile(self.anchor, (1, 2, 1)))
+        return bool((self.top - found.values < 1e-5).all())
 
     def maximum_given(self, quantity: Quantity, levels: Array, starts: Array) -> Maxima:
         """Fit the observed data at each level, from starts of shape (tries, levels, dimension)."""

@@ -36,12 +36,27 @@ class _Column(np.ndarray[Any, Any]):
         raise AttributeError(name)
 
 
+class _Bundle(np.ndarray[Any, Any]):
+    """A vector of columns, whose largest and smallest are taken point by point."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, scalar: bool = False, /) -> Any:
+        return array.view(_Bundle) if array.ndim else array.item()
+
+    def max(self, *_: Any, **__: Any) -> Any:
+        return np.max(list(self), axis=0)
+
+    def min(self, *_: Any, **__: Any) -> Any:
+        return np.min(list(self), axis=0)
+
+
 def _bundled(columns: Array) -> Any:
     """Return a vector of columns, so that `theta @ theta` or a sum works on all points at once."""
+    if columns.ndim == 1:
+        return columns
     bundle = np.empty(len(columns), dtype=object)
     for index, column in enumerate(columns):
-        bundle[index] = np.asarray(column).view(_Column) if np.ndim(column) else column
-    return bundle if columns.ndim > 1 else columns
+        bundle[index] = column.view(_Column)
+    return bundle.view(_Bundle)
 
 
 def level_function(
@@ -109,8 +124,8 @@ def recognise(
                 if np.abs(quietly(link.to_value)(own) - values).max() <= slack:
                     return known, link
         for index in range(fit.best.size):
-            if link := _monotone_in(index, level, fit, points):
-                return quantities[fit.experiment.chart.names[index]], link
+            if outer := _monotone_in(index, level, fit, points):
+                return quantities[fit.experiment.chart.names[index]], outer
         for link, stretch in [(PLAIN, 1e3), (LOG, 10.0)]:
             far = fit.solver.box.clip(fit.anchor + stretch * (points - fit.anchor))
             if linear := _linear(level, name, link, fit, np.vstack([points, far])):
@@ -143,7 +158,7 @@ def _linear(
     rounding = 1e-9 * np.abs(moves) @ np.abs(slopes) + 1e-13 * abs(levels[0])
     if (np.abs(moves @ slopes - changes) > rounding).any():
         return None
-    weights = np.linalg.solve(fit.spread.T, slopes)
+    weights = np.asarray(np.linalg.solve(fit.spread.T, slopes), dtype=float)
     sizes = np.abs(weights) * np.linalg.norm(fit.spread, axis=1)
     weights[sizes < 1e-11 * sizes.max()] = 0.0
     return Quantity.linear(name, weights, link.shifted(float(levels[0] - fit.anchor @ weights)))

@@ -75,7 +75,9 @@ class Joint(VectorContour):
         if possible.any():
             arguments = z[possible], roots[possible], heights[possible], max(alpha, 1e-300)
             margin[possible] = self.field.margin(*arguments)
-        return np.where(heights >= alpha, np.maximum(margin, 0), np.minimum(margin, -1e-12))
+        return np.asarray(
+            np.where(heights >= alpha, np.maximum(margin, 0), np.minimum(margin, -1e-12))
+        )
 
     def peaks(self) -> Array:
         points = [self._fit.best] if self._fit.regular else [self._fit.best, self._fit.anchor]

@@ -14,13 +14,30 @@ from possibly.inference.fitting import Fit
 from possibly.inference.laws import ChiSquare, with_ties
 from possibly.inference.path import Path
 from possibly.inference.simulation import Pilot, Simulator, Target, profile_deviances
-from possibly.numerics.arrays import Array
+from possibly.numerics.arrays import Array, Mask
 
 EPSILON = 0.02
 _LENGTHS = 2.0 ** np.arange(-6, 6.1, 0.5)
 _MOST_DIRECTIONS = 3
+# In standard errors, how far an enumeration follows the nuisance from its estimate.
+_WIDEST = 5.5
 # A pilot whose roots are this near their score approximations can use those as a control.
 _REGULAR = 0.35
+
+
+class Sum(NamedTuple):
+    """The outcomes that count at one level, and the nuisance points to weigh them at."""
+
+    space: Enumeration
+    points: Array
+    caps: Array
+    counted: Mask
+
+    def tails(self, outcomes: Mask) -> Array:
+        return np.minimum(self.space.probability(self.points, outcomes), self.caps)
+
+    def tail(self, outcomes: Mask) -> float:
+        return float(self.tails(outcomes).max())
 
 
 class Node(NamedTuple):
@@ -29,6 +46,7 @@ class Node(NamedTuple):
     tail: float
     atom: float = 0.0
     failures: int = 0
+    summed: Sum | None = None
 
 
 def directions(fit: Fit, z: Array, drift: Array, normal: Array | None = None) -> Array:
@@ -173,16 +191,22 @@ class Enumerated:
         fit = space.fit
         deviances = profile_deviances(fit, target, z, space.data, space.fits, observed)
         counted = deviances >= with_ties(observed)
-        points = z[None]
-        if self.drift is not None:
-            hub = self.path.hub(level, z)
-            steps = directions(fit, hub, self.drift, fit.gradient(target.quantity, hub))
-            radii = np.linspace(0, 5.5, 41 if len(steps) == 1 else 12)[1:]
-            if len(steps):
-                fan = rays(fit, hub, _fan(steps, 12), np.sqrt(observed + radii**2), target)
-                points = np.vstack([z, hub, fan])
-        tails = space.probability(points, counted)
-        if self.drift is not None:
-            tails = np.minimum(tails, space.joint(points) * (1 - EPSILON) / EPSILON)
+        points = z[None] if self.drift is None else self._plausible(z, target, observed, self.drift)
+        caps = np.ones(1) if self.drift is None else space.joint(points) * (1 - EPSILON) / EPSILON
+        summed = Sum(space, points, caps, counted)
+        tails = summed.tails(counted)
         atom = space.masses(points[[np.argmax(tails)]])[0, counted].max(initial=0)
-        return Node(float(tails.max()), float(atom), int(np.isinf(deviances).sum()))
+        return Node(float(tails.max()), float(atom), int(np.isinf(deviances).sum()), summed)
+
+    def _plausible(self, z: Array, target: Target, observed: float, drift: Array) -> Array:
+        fit = self.enumeration.fit
+        if (row := fit.experiment.sweep(*target)) is not None:
+            row = row[fit.deviance(row) <= observed + _WIDEST**2]
+            return np.vstack([z, row[:: 1 + len(row) // 100], row[-1:]])
+        hub = self.path.hub(target.level, z)
+        steps = directions(fit, hub, drift, fit.gradient(target.quantity, hub))
+        if not len(steps):
+            return z[None]
+        radii = np.linspace(0, _WIDEST, 41 if len(steps) == 1 else 12)[1:]
+        fan = rays(fit, hub, _fan(steps, 12), np.sqrt(observed + radii**2), target)
+        return np.vstack([z, hub, fan])

@@ -28,6 +28,9 @@ class Branch(NamedTuple):
     levels: Array
     roots: Array
 
+    def level(self, root: float) -> float:
+        return float(np.interp(root, self.roots, self.levels))
+
 
 class Path:
     """A table of levels, their constrained estimates, and the roots of their deviances.

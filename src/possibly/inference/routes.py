@@ -17,6 +17,7 @@ from possibly.inference.experiment import Experiment
 from possibly.inference.field import Field, Lattice, Pivotal, Pointwise, Summed
 from possibly.inference.fitting import Fit
 from possibly.inference.functions import simplified
+from possibly.inference.jagged import Jagged
 from possibly.inference.joint import Calibrated, Joint, along, labelled
 from possibly.inference.laws import ChiSquare, NullLaw, Ranked
 from possibly.inference.path import Path
@@ -30,6 +31,8 @@ from possibly.numerics.arrays import Array
 _UNCHECKED = "chi-square law, as asked for; it can cover too little in small samples"
 # An enumerated contour is followed as closely as a simulation of this many times the draws.
 _ENUMERATED_GAIN = 4
+# Among more outcomes than this, the jumps are small enough to follow as a simulation does.
+_FEW_OUTCOMES = 5000
 
 
 class Analysis:
@@ -51,6 +54,7 @@ class Analysis:
         derived = (
             each if each.flat or each.unimodal else simplified(each.value, each.name, self.fit, own)
             for each in self.experiment.derived()
+            if self.experiment.has_derived
         )
         return own | {each.name: each for each in derived}
 
@@ -198,7 +202,8 @@ class Analysis:
                 error=0.5 / draws**0.5,
             )
             summed = nuisance.Enumerated(space, path, drift)
-            return Traced(path, summed, share=share, draws=draws, describe=lambda _: accuracy)
+            kind = Jagged if len(space.data) <= _FEW_OUTCOMES else Traced
+            return kind(path, summed, share=share, draws=draws, describe=lambda _: accuracy)
         node = nuisance.Simulated(self._simulator, path, drift, draws)
         describe = partial(self._simulated, f"simulated {route}", method, draws)
         return Traced(path, node, share=share, draws=draws, describe=describe)

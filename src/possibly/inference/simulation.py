@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from possibly.inference.chart import Quantity
+from possibly.inference.experiment import Experiment
 from possibly.inference.fitting import Fit
 from possibly.inference.laws import with_ties
 from possibly.inference.solver import LOOSE, block_size
@@ -90,6 +91,12 @@ def profile_deviances(
     is the safe side.
     """
     solver, quantity, tolerance = fit.solver, target.quantity, _tolerance(fit)
+    if not quantity.flat:
+        # The way onto a curved surface costs more than any formula for the fit there.
+        with np.errstate(all="ignore"):
+            known = fit.experiment.maximum_given(quantity, np.full(len(data), target.level), data)
+        if known is not None:
+            return _deviances(full.values, solver.log_likelihood(known, data))
     here = np.broadcast_to(z, full.points.shape)
     reached, enough = solver.log_likelihood(here, data), full.values - with_ties(least) / 2
     rows = np.flatnonzero(full.converged & (reached <= enough) & (z.size > 1))
@@ -145,9 +152,18 @@ class Simulator:
     def deviances(
         self, z: Array, draws: int, target: Target | None = None, least: float = 0.0
     ) -> Array:
-        """Return simulated deviances: the target's, or without one those of all parameters."""
-        work = partial(_main_chunk, self.fit, self.settings.streams, z, target, least)
-        return np.concatenate(self.settings.runner.map(work, self._tasks(draws), "Simulating"))
+        """Return sorted deviances: the target's, or without one those of all parameters.
+
+        Each is the largest of its rank among the rival designs, so each tail is the highest.
+        """
+        experiment, settings = self.fit.experiment, self.settings
+        highest = np.zeros(draws)
+        for design in [experiment, *(experiment.rivals() * (settings.calibration == "valid"))]:
+            work = partial(_main_chunk, self.fit, design, settings.streams, z, target, least)
+            found = np.concatenate(settings.runner.map(work, self._tasks(draws), "Simulating"))
+            found.sort()
+            np.maximum(highest, found, out=highest)
+        return highest
 
     def pilot(self, z: Array, draws: int, target: Target | None = None) -> Pilot:
         """Return a small simulation, independent of the main one."""
@@ -169,25 +185,33 @@ class Simulator:
         return Pilot(joint, deviances, scores)
 
 
-def _draw(fit: Fit, z: Array, size: int, rng: np.random.Generator) -> tuple[Array, Maxima, Array]:
+def _draw(
+    fit: Fit, design: Experiment, z: Array, size: int, rng: np.random.Generator
+) -> tuple[Array, Maxima, Array]:
     with np.errstate(all="ignore"):
-        data = fit.experiment.simulate(z, size, rng)
+        data = design.simulate(z, size, rng)
     full = refit(fit, z, data, _tolerance(fit))
     at_truth = fit.solver.log_likelihood(np.broadcast_to(z, full.points.shape), data)
     return data, full, _deviances(full.values, at_truth)
 
 
 def _main_chunk(
-    fit: Fit, streams: Streams, z: Array, target: Target | None, least: float, task: tuple[int, int]
+    fit: Fit,
+    design: Experiment,
+    streams: Streams,
+    z: Array,
+    target: Target | None,
+    least: float,
+    task: tuple[int, int],
 ) -> Array:
-    data, full, joint = _draw(fit, z, task[1], streams.generator(_MAIN, task[0]))
+    data, full, joint = _draw(fit, design, z, task[1], streams.generator(_MAIN, task[0]))
     return joint if target is None else profile_deviances(fit, target, z, data, full, least)
 
 
 def _pilot_chunk(
     fit: Fit, streams: Streams, z: Array, target: Target | None, task: tuple[int, int]
 ) -> tuple[Array, Array, Array, Array]:
-    data, full, joint = _draw(fit, z, task[1], streams.generator(_PILOT, task[0]))
+    data, full, joint = _draw(fit, fit.experiment, z, task[1], streams.generator(_PILOT, task[0]))
     deviances = joint if target is None else profile_deviances(fit, target, z, data, full)
     slopes = fit.solver.slopes(np.tile(z, (len(data), 1)), data)
     return joint, deviances, slopes.gradient, slopes.curvature.sum(axis=0)

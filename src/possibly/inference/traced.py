@@ -8,7 +8,7 @@ before. Within a cell the contour's normal score is linear in the root of the de
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import special
@@ -31,7 +31,9 @@ _NARROWEST, _NARROW, _WIDEST_LUMPY = 0.007, 0.065, 0.13
 _UNSTATED = Accuracy(Guarantee.CONFIDENCE, Method.INTERPOLATED, "")
 
 
-class _Post(NamedTuple):
+class Post(NamedTuple):
+    """A node, and where on the path it stands."""
+
     level: float
     root: float
     node: Node
@@ -41,25 +43,30 @@ class _Post(NamedTuple):
         return float(np.sqrt(2) * special.erfcinv(max(self.node.tail, 1e-300)))
 
 
+class _Tree(Protocol):
+    """The tail along one branch. `holding` gives the `near` and `far` posts around a crossing."""
+
+    def tails(self, roots: Array) -> Array: ...
+
+    def holding(self, alpha: float) -> Any: ...
+
+
 @dataclass
 class _Cell:
     """From `near` to `far` along a branch. `smooth` says that a check has found it so."""
 
     tracer: "Traced"
     branch: Branch
-    near: _Post
-    far: _Post | None
+    near: Post
+    far: Post | None
     smooth: bool = False
     depth: int = 0
 
-    def _post(self, level: float) -> _Post:
+    def _post(self, level: float) -> Post:
         post = self.tracer.post(level)
         least = self.far.node.tail if self.far else 0.0
         tail = min(max(post.node.tail, least), self.near.node.tail)
         return post._replace(node=post.node._replace(tail=tail))
-
-    def _level(self, root: float) -> float:
-        return float(np.interp(root, self.branch.roots, self.branch.levels))
 
     @cached_property
     def parts(self) -> "list[_Cell]":
@@ -70,10 +77,10 @@ class _Cell:
         if self.depth > _DEEPEST or (far is None and near.node.tail <= self.tracer.floor):
             return []
         if far is None and milestone is None:
-            return [replace(self, far=self._post(self._level(last)))]
+            return [replace(self, far=self._post(self.branch.level(last)))]
         if far and not (milestone and far.root - near.root > 2.2) and self._settled(far):
             return []
-        middle = self._post(self._level(milestone or (near.root + last) / 2))
+        middle = self._post(self.branch.level(milestone or (near.root + last) / 2))
         matched = vouched = False
         if far:
             miss = abs(self._joined(far, np.array([middle.root]))[0] - middle.node.tail)
@@ -85,7 +92,7 @@ class _Cell:
             _Cell(self.tracer, self.branch, middle, far, matched, self.depth + 1),
         ]
 
-    def _proportional(self, near: _Post, far: _Post) -> bool:
+    def _proportional(self, near: Post, far: Post) -> bool:
         """Whether both ends' ratios of score to root predict nearly the same height midway."""
         if near.root == 0:
             return False
@@ -94,19 +101,19 @@ class _Cell:
         # The line between them is off by a fraction of their difference.
         return bool(abs(a - b) <= 4 * self.tracer.tolerance(max(a, b)))
 
-    def _lumpy(self, far: _Post) -> bool:
+    def _lumpy(self, far: Post) -> bool:
         atom = max(self.near.node.atom if self.near.root else 0.0, far.node.atom)
         return atom > self.tracer.tolerance(
             self.near.node.tail if self.near.root else far.node.tail
         )
 
-    def _trusted(self, far: _Post) -> bool:
+    def _trusted(self, far: Post) -> bool:
         """Whether a line may join the ends. Among jumps, only a narrow cell's check can say so."""
         if self._lumpy(far):
             return self.smooth and far.root - self.near.root <= _WIDEST_LUMPY
         return self.smooth or self._proportional(self.near, far)
 
-    def _settled(self, far: _Post) -> bool:
+    def _settled(self, far: Post) -> bool:
         # Jumps are located closely only at the heights where regions usually end.
         closely = self._lumpy(far) and _LOW < self.near.node.tail < 0.25
         drop = self.near.node.tail - far.node.tail
@@ -116,9 +123,11 @@ class _Cell:
             or self._trusted(far)
         )
 
-    def _joined(self, far: _Post, roots: Array) -> Array:
+    def _joined(self, far: Post, roots: Array) -> Array:
         scores = np.interp(roots, [self.near.root, far.root], [self.near.score, far.score])
-        return np.clip(special.erfc(scores / np.sqrt(2)), far.node.tail, self.near.node.tail)
+        return np.asarray(
+            np.clip(special.erfc(scores / np.sqrt(2)), far.node.tail, self.near.node.tail)
+        )
 
     def tails(self, roots: Array) -> Array:
         if not roots.size or (roots <= self.near.root).all():
@@ -142,7 +151,7 @@ class _Cell:
     def holding(self, alpha: float) -> "_Cell":
         """Return the final cell in which the contour falls below alpha, if it does so here."""
 
-        def reaches(post: _Post) -> bool:
+        def reaches(post: Post) -> bool:
             return post.node.tail / self.tracer.share >= alpha
 
         if not reaches(self.near) or (self.far and reaches(self.far)) or not self.parts:
@@ -168,27 +177,27 @@ class Traced(Piecewise):
     ) -> None:
         self._path, self._node, self.share, self._describe = path, node, share, describe
         self._draws, self.floor = draws, 2 / (1 + draws)
-        self._posts: dict[float, _Post] = {}
+        self._posts: dict[float, Post] = {}
 
     def tolerance(self, tail: float) -> float:
         return float(np.sqrt((tail * (1 - tail) + 0.005) / self._draws))
 
-    def post(self, level: float) -> _Post:
+    def post(self, level: float) -> Post:
         if level not in self._posts:
             root = float(self._path.root(np.array([level]))[0])
-            self._posts[level] = _Post(level, root, self._node(level) if root else Node(1.0))
+            self._posts[level] = Post(level, root, self._node(level) if root else Node(1.0))
         return self._posts[level]
 
+    def _tree(self, branch: Branch) -> _Tree:
+        near = self.post(float(branch.levels[0]))
+        far = self.post(float(branch.levels[-1])) if branch.roots[-1] < _LOW_CREST else None
+        if far and far.node.tail > near.node.tail:
+            near = near._replace(node=far.node)
+        return _Cell(self, branch, near, far)
+
     @cached_property
-    def _trees(self) -> list[_Cell]:
-        trees = []
-        for branch in self._path.branches:
-            near = self.post(float(branch.levels[0]))
-            far = self.post(float(branch.levels[-1])) if branch.roots[-1] < _LOW_CREST else None
-            if far and far.node.tail > near.node.tail:
-                near = near._replace(node=far.node)
-            trees.append(_Cell(self, branch, near, far))
-        return trees
+    def _trees(self) -> list[_Tree]:
+        return [self._tree(branch) for branch in self._path.branches]
 
     @cached_property
     def accuracy(self) -> Accuracy:  # type: ignore[override]

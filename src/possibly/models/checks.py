@@ -18,7 +18,8 @@ def sample(data: Any, name: str = "data", *, least: int = 1) -> Array:
     """Return a flat copy of at least so many finite numbers."""
     if is_censored(data):
         raise TypeError(
-            "This model takes no censored data. Use Exponential, LogNormal or Weibull for that."
+            "This model takes no censored data. Use Exponential, LogNormal, Weibull or a "
+            "continuous family through from_scipy."
         )
     values = real_array(data, name)
     if values.ndim > 1 and values.size != max(values.shape):
@@ -31,9 +32,11 @@ def sample(data: Any, name: str = "data", *, least: int = 1) -> Array:
 
 
 def pair(data: Any, *, least: int) -> tuple[Array, Array]:
-    """Return the two samples of ``(x, y)``."""
+    """Return the two samples of ``(x, y)``, or of a table with two columns."""
+    if getattr(data, "shape", ())[1:] == (2,) and (len(data) > 2 or hasattr(data, "columns")):
+        data = real_array(data, "data").T
     if not hasattr(data, "__len__") or len(data) != 2 or hasattr(data, "columns"):
-        raise ValueError("This model needs its data as a pair of samples, (x, y).")
+        raise ValueError("This model needs its data as a pair of samples, (x, y), or two columns.")
     x, y = data
     return sample(x, "x", least=least), sample(y, "y", least=least)
 

@@ -1,7 +1,7 @@
 """A regression's design matrix, from a formula and a data frame."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -113,10 +113,14 @@ def _split(matrix: Any) -> tuple[tuple[str, ...], Array, Array]:
     return names, np.reshape([columns[name] for name in names], (-1, len(matrix))).T, offset
 
 
+def check_one_case(rows: Sized) -> None:
+    if len(rows) != 1:
+        raise ValueError(f"Give the covariates of one case at a time, got {len(rows)} rows.")
+
+
 def _new_row(spec: Any, covariates: Any) -> tuple[Array, float]:
     _, matrix, offset = _split(_evaluate(spec, as_frame(covariates)))
-    if len(matrix) != 1:
-        raise ValueError(f"Give the covariates of one case at a time, got {len(matrix)} rows.")
+    check_one_case(matrix)
     return matrix[0], float(offset[0])
 
 

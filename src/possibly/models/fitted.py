@@ -1,14 +1,14 @@
 """Reading the design and the response out of a fitted statsmodels regression."""
 
-from collections.abc import Mapping
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from possibly.inference.experiment import Experiment
 from possibly.models.curved import FAMILIES, LINKS
-from possibly.models.design import Design
+from possibly.models.design import Design, as_frame, check_one_case
 from possibly.models.glm import regression
 from possibly.numerics.arrays import Array, real_array
 
@@ -44,7 +44,7 @@ def from_statsmodels(fitted: Any) -> Experiment:
     names = tuple(model.exog_names)
     # statsmodels keeps the exposure as its logarithm.
     offset = column("offset", 0) + column("exposure", 0)
-    design = Design(names, matrix, offset, partial(_new_row, names))
+    design = Design(names, matrix, offset, partial(_new_row, model, names))
     return regression(family, link, design, y, trials, "endog")
 
 
@@ -64,8 +64,26 @@ def _family_and_link(model: Any) -> tuple[str, str]:
     )
 
 
-def _new_row(names: tuple[str, ...], covariates: Any) -> tuple[Array, float]:
-    given = {"Intercept": 1, "const": 1, **covariates} if isinstance(covariates, Mapping) else {}
-    if missing := [name for name in names if name not in given]:
-        raise ValueError(f"Give a mapping with a value for each column of the design: {missing}.")
-    return real_array([given[name] for name in names], "covariates"), float(given.get("offset", 0))
+def _new_row(model: Any, names: tuple[str, ...], covariates: Any) -> tuple[Array, float]:
+    frame = as_frame(covariates).assign(Intercept=1, const=1)
+    check_one_case(frame)
+    offset = float(frame["offset"].iloc[0]) if "offset" in frame else 0.0
+    missing = [name for name in names if name not in frame]
+    if not missing:
+        return real_array(frame[list(names)], "covariates")[0], offset
+    if not hasattr(model, "formula"):
+        raise ValueError(f"Give a value for each column of the design: {missing}.")
+    from statsmodels.base.model import Results  # type: ignore[import-untyped]
+
+    # A model that predicts its own input shows the row that the formula makes.
+    linear = SimpleNamespace(
+        formula=model.formula, data=model.data, predict=lambda _, exog: np.asarray(exog)
+    )
+    try:
+        row = Results(linear, None).predict(frame)
+    except Exception as error:  # Its type depends on the formula engine that statsmodels uses.
+        raise ValueError(
+            f"The covariates do not fit the formula {model.formula!r}. Give each of its variables "
+            "a value like those in the data."
+        ) from error
+    return real_array(row, "covariates").ravel(), offset

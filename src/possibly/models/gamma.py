@@ -9,10 +9,15 @@ from scipy import special
 from possibly.inference.chart import LOG, Chart, Quantity
 from possibly.inference.experiment import Experiment, Model
 from possibly.models import checks
+from possibly.models.gamma_statistics import (
+    LARGE,
+    LEAST_VALUES,
+    digamma_gap,
+    even_scores,
+    gaps,
+    log_means,
+)
 from possibly.numerics.arrays import Array
-
-# Above this shape a series replaces a difference of nearly equal numbers.
-_LARGE = 1e3
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Gamma(Model):
 def shape_term(shape: Array) -> Array:
     """Return k·log k − k − log Γ(k), the part of the log density that only the shape k decides."""
     series = np.log(shape / (2 * np.pi)) / 2 - 1 / (12 * shape)
-    return np.where(shape > _LARGE, series, shape * (np.log(shape) - 1) - special.gammaln(shape))
+    return np.where(shape > LARGE, series, shape * (np.log(shape) - 1) - special.gammaln(shape))
 
 
 def misfit(log_ratio: Array) -> Array:
@@ -48,9 +53,7 @@ def best_shape(gap: Array) -> Array:
 
     shape = first = inverse(np.minimum(gap, 1e6))
     for _ in range(4):
-        series = (1 + 1 / (6 * shape)) / (2 * shape)
-        reached = np.where(shape > _LARGE, series, np.log(shape) - special.digamma(shape))
-        shape = shape * first / inverse(reached)
+        shape = shape * first / inverse(digamma_gap(shape))
     return np.asarray(shape * np.minimum(1, 1e6 / gap))
 
 
@@ -76,20 +79,26 @@ class _GammaSample(Experiment):
     """z is (log shape, log mean). Scaling the data changes nothing, so only the shape drifts."""
 
     concave = True
+    thoroughness = 2
     assumptions = ("independent draws from one gamma law",)
 
     def __init__(self, values: Array) -> None:
         self.chart = Chart({"shape": LOG, "scale": LOG}, np.array([[1.0, 0.0], [-1.0, 1.0]]))
-        self.raw, self.cost = values, values.size
+        self.raw, self.n, self.cost = values, values.size, min(values.size, LEAST_VALUES)
         self.observed = _summarise(np.log(values)[None])[0]
-        self.thoroughness = int(np.clip(64 // values.size, 1, 2))
 
     def log_likelihood(self, z: Array, data: Array) -> Array:
         shape = np.exp(z[:, 0])
-        return self.cost * (shape_term(shape) - shape * (data[:, 1] + misfit(data[:, 0] - z[:, 1])))
+        return self.n * (shape_term(shape) - shape * (data[:, 1] + misfit(data[:, 0] - z[:, 1])))
 
     def simulate(self, z: Array, size: int, rng: np.random.Generator) -> Array:
-        return _summarise(z[1] + log_gammas(np.exp(z[0]), (size, self.cost), rng))
+        shape = np.exp(z[0])
+        if self.n < LEAST_VALUES:
+            return _summarise(z[1] + log_gammas(shape, (size, self.n), rng))
+        first, second = even_scores(size, rng)
+        return np.column_stack(
+            [z[1] + log_means(self.n * shape, first), gaps(shape, self.n, second)]
+        )
 
     def guesses(self) -> Array:
         return self.maximum(self.observed[None])

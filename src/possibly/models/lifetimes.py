@@ -16,10 +16,10 @@ from possibly.models.normal import Linear, log_scale
 from possibly.numerics.arrays import Array
 from possibly.numerics.differences import Slopes
 
-_LOGNORMAL_QUANTITIES = [
-    Quantity.linear("median", [1, 0], LOG),
-    Quantity("mean", lambda z: z[:, 0] + np.exp(2 * z[:, 1]) / 2, LOG, unimodal=True),
-]
+_LOGNORMAL_MEAN = Quantity(
+    "mean", lambda z: z[:, 0] + np.exp(2 * z[:, 1]) / 2, LOG, unimodal=True, shift=0
+)
+_LOGNORMAL_QUANTITIES = [Quantity.linear("median", [1, 0], LOG), _LOGNORMAL_MEAN]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Exponential(Model):
     """
 
     def bind(self, data: Any) -> Experiment:
-        return _Exponential(*lifetimes(data))
+        return _Exponential(*_positive(data))
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,11 @@ class LogNormal(Model):
     """
 
     def bind(self, data: Any) -> Experiment:
-        times, events = _with_spread(*lifetimes(data))
+        times, events = _with_spread(*_positive(data))
         chart = Chart({"mu": PLAIN, "sigma": LOG})
         if not events.all():
             return _CensoredLogNormal(times, events, chart)
-        whole = Linear.of_sample(np.log(times), chart, times)
-        whole.extra, whole.assumptions = _LOGNORMAL_QUANTITIES, ("independent lognormal lifetimes",)
-        return whole
+        return _LogNormal.of_sample(np.log(times), chart, times)
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,12 @@ class Weibull(Model):
     """
 
     def bind(self, data: Any) -> Experiment:
-        return _Weibull(*_with_spread(*lifetimes(data)))
+        return _Weibull(*_with_spread(*_positive(data)))
+
+
+def _positive(data: Any) -> tuple[Array, Array]:
+    times, events = lifetimes(data)
+    return checks.positive(times), events
 
 
 def _with_spread(times: Array, events: Array) -> tuple[Array, Array]:
@@ -90,9 +93,14 @@ def _with_spread(times: Array, events: Array) -> tuple[Array, Array]:
 class _Exponential(Lifetimes):
     """z is the log rate."""
 
+    few_events = np.inf
+
     def __init__(self, times: Array, events: Array) -> None:
         super().__init__(times, events, "exponential")
         self.chart = Chart({"rate": LOG})
+
+    def spread(self) -> float:
+        return 1.0
 
     def _totals(self, data: Array) -> tuple[Array, Array]:
         return data[:, self.n :].sum(axis=1), np.exp(data[:, : self.n]).sum(axis=1)
@@ -120,6 +128,24 @@ class _Exponential(Lifetimes):
             return None
         (weight,), (estimate,) = quantity.weights, self.guesses()[0]
         return log_scale(self, weight * estimate, NormalScale(2 * self.n, 2 * self.n), -1 / weight)
+
+
+class _LogNormal(Linear):
+    assumptions = ("independent lognormal lifetimes",)
+
+    def derived(self) -> list[Quantity]:
+        return _LOGNORMAL_QUANTITIES
+
+    def maximum_given(self, quantity: Quantity, levels: Array, data: Array) -> Array | None:
+        if not quantity.shares_level(_LOGNORMAL_MEAN):
+            return None
+        squares = np.exp(2 * data[:, 1]) + (data[:, 0] - levels) ** 2
+        variance = 2 * squares / (np.sqrt(1 + squares) + 1)
+        return np.column_stack([levels - variance / 2, np.log(variance) / 2])
+
+    def drift(self, quantity: Quantity | None) -> Array:
+        known = quantity is not None and quantity.shares_level(_LOGNORMAL_MEAN)
+        return self.forms(1) if known else super().drift(quantity)
 
 
 class _CensoredLogNormal(Lifetimes):
@@ -171,8 +197,8 @@ class _Weibull(Lifetimes):
     def __init__(self, times: Array, events: Array) -> None:
         super().__init__(times, events, "Weibull")
         self.chart = Chart({"shape": LOG, "scale": LOG})
-        self._median = Quantity("median", _weibull_log_median, LOG, unimodal=True)
-        self._mean = Quantity("mean", _weibull_log_mean, LOG, unimodal=True)
+        self._median = Quantity("median", _weibull_log_median, LOG, unimodal=True, shift=1)
+        self._mean = Quantity("mean", _weibull_log_mean, LOG, unimodal=True, shift=1)
 
     def _terms(self, z: Array, data: Array) -> tuple[Array, Array, Array, Array]:
         """Return the standardised log times, the flags, the hazards and the log likelihood."""

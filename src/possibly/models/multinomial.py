@@ -22,6 +22,8 @@ from possibly.numerics.arrays import Array
 class Multinomial(Model):
     """Counts in k categories: a sequence, whose chances are p0, p1, …, or a mapping from names.
 
+    A pandas Series with a text index, as `value_counts` gives, counts as a mapping.
+
     The parameters are the first k − 1 chances, and the last is a derived quantity.
 
     >>> import possibly as ps
@@ -31,6 +33,8 @@ class Multinomial(Model):
     """
 
     def bind(self, data: Any) -> Experiment:
+        if hasattr(data, "to_dict") and np.ndim(data) == 1 and data.index.dtype.kind == "O":
+            data = data.to_dict()
         named = isinstance(data, Mapping)
         values = checks.counts(checks.sample(list(data.values()) if named else data, least=2))
         if not values.any():

@@ -85,7 +85,6 @@ class Linear(Experiment):
     def __init__(self, n: int, estimate: Array, chart: Chart, raw: Array) -> None:
         self.n, self.observed, self.chart, self.raw = n, estimate, chart, raw
         self.df = n - (estimate.size - 1)
-        self.extra: list[Quantity] = []
         self.response: Callable[[Any], Quantity] = super().mean_response
 
     @classmethod
@@ -117,16 +116,8 @@ class Linear(Experiment):
     def maximum(self, data: Array) -> Array:
         return data
 
-    def derived(self) -> list[Quantity]:
-        return self.extra
-
     def mean_response(self, covariates: Any) -> Quantity:
         return self.response(covariates)
-
-    def drift(self, quantity: Quantity | None) -> Array:
-        # The extra quantities, a lognormal's median and mean, move with the location.
-        known = quantity is not None and any(map(quantity.shares_level, self.extra))
-        return self.forms(-1) if known else super().drift(quantity)
 
     def exact(self, quantity: Quantity) -> Piecewise | None:
         weights = quantity.weights

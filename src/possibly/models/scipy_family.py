@@ -7,11 +7,14 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from possibly.inference.chart import Quantity
 from possibly.inference.experiment import Experiment, Model
 from possibly.models import checks
+from possibly.models.censoring import lifetimes
 from possibly.models.custom import Custom, Written
+from possibly.models.scipy_routes import CensoredFamily, built_in
 from possibly.numerics.arrays import Array, real
 
 # The shapes for which these families' likelihoods are bounded; see `from_scipy`.
@@ -22,6 +25,7 @@ def from_scipy(family: Any, **fixed: float) -> Model:
     """Return the model of independent draws from a SciPy family, with some parameters fixed.
 
     The quantities are SciPy's names for the other parameters. A discrete family's loc is 0.
+    A continuous family also takes right-censored `CensoredData`.
     genextreme is kept to c ≤ 1 and genpareto to c ≥ −1, past which the likelihood is unbounded.
 
     >>> import possibly as ps
@@ -44,11 +48,18 @@ def from_scipy(family: Any, **fixed: float) -> Model:
     model = _Family(family, {"loc": 0, **values} if discrete else values, discrete)
     if unknown := set(values) - {*model.shapes, "loc", *([] if discrete else ["scale"])}:
         raise ValueError(
-            f"{family.name} has no parameter {sorted(unknown)}. Its shapes are {model.shapes}."
+            f"{family.name} has no parameter {sorted(unknown)}. Its shapes are {model.shapes}. "
+            "Fix a parameter by its own name, as in loc=0."
         )
     if not model.bounds:
         raise ValueError("Every parameter is fixed, so there is nothing to infer.")
     return model
+
+
+def _student(x: Array, df: Array) -> Array:
+    """Return the t law's log density. SciPy's own works out its costly constant for every x."""
+    constant = np.log(special.poch(df / 2, 0.5) / np.sqrt(np.pi * df))
+    return np.asarray(constant - (df + 1) / 2 * np.log1p(x * x / df))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +101,14 @@ class _Family(Model):
         x = (y - given["loc"]) / given["scale"]
         with warnings.catch_warnings(action="ignore"):
             low, high = self.family.support(*shapes)
-            terms = (self.family._logpmf if self.discrete else self.family._logpdf)(x, *shapes)
+            inner = self.family._logpmf if self.discrete else self.family._logpdf
+            terms = (_student if self.family.name == "t" else inner)(x, *shapes)
         return np.where((low <= x) & (x <= high), terms - np.log(given["scale"]), -np.inf)
+
+    def log_survival(self, y: Array, **free: Array) -> Array:
+        with warnings.catch_warnings(action="ignore"):
+            # The family's logsf first finds the median, which can take a search for each value.
+            return np.asarray(np.log(self.family.sf(y, **self.fixed, **free)))
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], **free: float) -> Array:
         with warnings.catch_warnings(action="ignore"):
@@ -103,14 +120,20 @@ class _Family(Model):
         return np.asarray(draws)
 
     def bind(self, data: Any) -> Experiment:
-        values = checks.sample(data, least=len(self.bounds))
+        if known := built_in(self.family, self.fixed, data):
+            return known
+        times, events = (data, np.ones(1)) if self.discrete else lifetimes(data)
+        values = checks.sample(times, least=len(self.bounds))
         if len(self.bounds) > 1 and not self.discrete:
             checks.varying(values)
         self._check_support(values)
         self._check_edge()
         start = self._start(values)
         density = self.quick_log_density if self._is_quick(values, start) else self.log_density
-        return _FamilySample(Custom(density, self.draw, self.bounds, start=start), values, self)
+        whole = _FamilySample(Custom(density, self.draw, self.bounds, start=start), values, self)
+        if events.all():
+            return whole
+        return CensoredFamily(whole, events, self.family.name, density, self.log_survival)
 
     def _check_support(self, values: Array) -> None:
         if self.discrete:

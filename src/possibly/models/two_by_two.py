@@ -17,6 +17,8 @@ from possibly.models.multinomial import log_counts
 from possibly.numerics.arrays import Array, real_array
 
 _HALVINGS = 48
+# Evenly spaced in standard errors of a proportion.
+_SHARES = np.sin(np.linspace(1e-4, np.pi / 2 - 1e-4, 600)) ** 2
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,20 @@ def _difference(z: Array) -> Array:
 
 def _log_ratio(z: Array) -> Array:
     return np.asarray(special.log_expit(z) @ [1.0, -1.0])
+
+
+def _segment(quantity: Quantity, levels: Array) -> tuple[Array, Array] | None:
+    """Return the start and the span of the segment to which either risk confines (p1, p2)."""
+    signed = np.outer(levels, [1, -1])
+    if quantity.level is _difference:
+        return np.maximum(signed, 0), 1 - np.abs(signed)
+    if quantity.level is _log_ratio:
+        return np.zeros_like(signed), np.exp(np.minimum(signed, 0))
+    return None
+
+
+def _log_odds(chances: Array) -> Array:
+    return log_counts(chances) - log_counts(1 - chances)
 
 
 class _Table(Experiment):
@@ -81,21 +97,20 @@ class _Table(Experiment):
         return log_counts(data) - log_counts(self.sizes - data)
 
     def maximum_given(self, quantity: Quantity, levels: Array, data: Array) -> Array | None:
-        # Both risks confine the chances to a segment, along which the likelihood is concave.
-        signed = np.outer(levels, [1, -1])
-        if quantity.level is _difference:
-            start, span = np.maximum(signed, 0), 1 - np.abs(signed)
-        elif quantity.level is _log_ratio:
-            start, span = np.zeros_like(signed), np.exp(np.minimum(signed, 0))
-        else:
+        if (segment := _segment(quantity, levels)) is None:
             return None
+        # Along the segment the likelihood is concave.
+        start, span = segment
         share = np.full((levels.size, 1), 0.5)
         for halving in range(2, _HALVINGS):
             p = start + share * span
             slope = (span * (data / p - (self.sizes - data) / (1 - p))).sum(axis=1, keepdims=True)
             share += np.where(slope > 0, 1, -1) * 0.5**halving
-        p = start + share * span
-        return log_counts(p) - log_counts(1 - p)
+        return _log_odds(start + share * span)
+
+    def sweep(self, quantity: Quantity, level: float) -> Array | None:
+        segment = _segment(quantity, np.array([level]))
+        return segment and _log_odds(segment[0] + _SHARES[:, None] * segment[1])
 
     def outcomes(self) -> Outcomes | None:
         if np.prod(self.sizes + 1) > MAX_OUTCOMES:

@@ -73,11 +73,12 @@ class LevelSet(Surface):
     """Where any smooth function takes the level.
 
     Levels outside `bulk`, a centre and a reach, are met through the reciprocal of the function,
-    which stays smooth across a pole.
+    which stays smooth across a pole. `shift` is a coordinate, if any, that is simply added to it.
     """
 
     function: ArrayFunction
     bulk: tuple[float, float] = (0.0, np.inf)
+    shift: int | None = None
 
     def _tamed(self, values: Array, rows: Indices) -> Array:
         centre, reach = self.bulk
@@ -97,6 +98,13 @@ class LevelSet(Surface):
 
     def slopes(self, points: Array, rows: Indices, box: Box, *, mixed: bool = True) -> Slopes:
         return differences(self.height, points, rows, box, mixed=mixed)
+
+    def project(self, points: Array, rows: Indices, box: Box, steps: int = _STEPS) -> Array:
+        if self.shift is None:
+            return super().project(points, rows, box, steps)
+        moved = points.copy()
+        moved[:, self.shift] += self.levels[rows] - self.function(points)
+        return moved
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Rewrite the table in coverage.md by auditing every model: ``python docs/make_coverage.py``."""
+"""Audit every model, and rewrite docs/coverage.md: ``python -m benchmarks.make_coverage``."""
 
 import argparse
 from pathlib import Path
@@ -10,9 +10,9 @@ from scipy import stats
 import possibly as ps
 from possibly import models
 
-PAGE = Path(__file__).with_name("coverage.md")
+PAGE = Path(__file__).parents[1] / "docs" / "coverage.md"
 HEADER = "| Model and design | Quantity | Replications | 95% | 80% | Chi-square 95% | Wald 95% |"
-MANY, SOME, FEW = 1000, 300, 120
+MANY, SOME, FEW = 1000, 600, 250
 
 
 class Case(NamedTuple):
@@ -79,9 +79,9 @@ def counts():
 def lifetimes():
     cut = stats.CensoredData(uncensored=[0.3, 0.5, 0.8, 1.1, 1.3, 1.7], right=[0.6, 1.0, 1.5, 2.0])
     yield Case("Exponential, n = 2", models.Exponential(), some(2), "rate", {}, MANY)
-    yield Case("Exponential, n = 10, 4 censored", models.Exponential(), cut, "rate", {}, SOME)
+    yield Case("Exponential, n = 10, 4 censored", models.Exponential(), cut, "rate", {}, MANY)
     yield Case(
-        "LogNormal, n = 6, sigma 1.5", models.LogNormal(), some(6), "mean", {"sigma": 1.5}, FEW
+        "LogNormal, n = 6, sigma 1.5", models.LogNormal(), some(6), "mean", {"sigma": 1.5}, SOME
     )
     yield Case("LogNormal, n = 10, 4 censored", models.LogNormal(), cut, "sigma", {}, FEW)
     yield Case("Weibull, n = 4", models.Weibull(), some(4), "shape", {}, SOME)
@@ -94,7 +94,7 @@ def regressions():
     yield Case("Linear, n = 12", models.GLM("y ~ x + z"), frame, "x", {}, MANY)
     slopes = {"Intercept": 0, "x": 0.5}
     logistic = models.GLM("k ~ x", "binomial")
-    yield Case("Logistic, n = 12, often separated", logistic, frame, "x", slopes, MANY // 4)
+    yield Case("Logistic, n = 12, often separated", logistic, frame, "x", slopes, SOME)
     two = models.GLM("k ~ x + z", "binomial")
     yield Case("Logistic, n = 12, a continuous nuisance", two, frame, "x", slopes | {"z": 0.5}, FEW)
     rare = {"Intercept": -0.5, "z": 0.7}
