@@ -235,6 +235,15 @@ def test_a_law_with_one_value(law, value):
     assert ps.transform(law).cut(0).intervals == [(value, value)]
 
 
+@pytest.mark.parametrize("loc", [0.1, 1e-9, 1e9])
+def test_a_shifted_discrete_law(loc):
+    k = np.arange(30)
+    close(
+        ps.transform(stats.poisson(3, loc)).contour(k + loc),
+        ps.transform(stats.poisson(3)).contour(k),
+    )
+
+
 def test_laws_on_too_many_integers_to_list():
     k = np.array([1, 2, 1000, 10**6, 10**12])
     close(

@@ -70,10 +70,6 @@ def from_discrete(law: Law, order: Order) -> LineContour:
     """List the outcomes if they are few enough, and otherwise work from the cdf."""
     if law.atoms is not None:
         return _listed(law, order, law.atoms.astype(float))
-    if (law.low if np.isfinite(law.low) else law.ppf(np.array(0.5))) % 1:
-        raise ValueError(
-            f"{law.name} is shifted off the integers. Transform it unshifted, then add."
-        )
     if law.high - law.low < 2**12:
         return _listed(law, order, np.arange(law.low, law.high + 1))
     tails = Tails(law)

@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.numerics.functions import quietly
+
+_TABLED = 5000
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ def _classic(source: Any) -> Law:
     name = f"{family.name}({', '.join(arguments):.80})"
     discrete = isinstance(family, stats.rv_discrete)
     low, high = _support(source, name)
+    if discrete and (table := _off_the_integers(source, name)):
+        return replace(_classic(table), name=name)
     return Law(
         name,
         discrete,
@@ -104,6 +108,24 @@ def _classic(source: Any) -> Law:
         sample=lambda size, rng: np.asarray(source.rvs(size=size, random_state=rng), dtype=float),
         atoms=family.xk + (low - family.xk[0]) if hasattr(family, "xk") else None,
         summed=discrete and type(family)._cdf is stats.rv_discrete._cdf,
+    )
+
+
+def _off_the_integers(source: Any, name: str) -> Any:
+    """Tabulate a discrete law with a fractional `loc`, whose pmf SciPy loses to rounding."""
+    family, options = source.dist, dict(source.kwds)
+    loc = options.pop("loc", sum(source.args[family.numargs :]))
+    if not loc % 1:
+        return None
+    whole = family(*source.args[: family.numargs], **options)
+    outcomes = getattr(family, "xk", whole.median() + np.arange(-_TABLED, _TABLED))
+    masses = whole.pmf(outcomes)
+    if masses.sum() < 1 - 1e-11:
+        raise ValueError(
+            f"{name} has too many outcomes for a fractional loc. Use loc=0, then add the shift."
+        )
+    return sys.modules["scipy.stats"].rv_discrete(
+        values=(outcomes[masses > 0] + loc, masses[masses > 0])
     )
 
 
