@@ -29,6 +29,11 @@ OTHERS = {
         "1/sqrt((k - w*w)**2 + (2*z*w)**2)",
         {"w": (0.2, 0.7, 2), "z": (0.02, 0.05, 0.1), "k": (0.8, 1, 1.3)},
     ),
+    "Goldstein-Price": (
+        "(1 + (x + y + 1)**2*(19 - 14*x + 3*x*x - 14*y + 6*x*y + 3*y*y))"
+        "*(30 + (2*x - 3*y)**2*(18 - 32*x + 12*x*x + 48*y - 36*x*y + 27*y*y))",
+        {"x": (-2, -0.2, 2), "y": (-2, 0.1, 2)},
+    ),
     "piston": (
         "2*pi*sqrt(M/(k + P*V*Ta/T0*(2*k)**2/(sqrt((P*S + 19.62*M - k*V/S)**2 + 4*k*P*V*Ta/T0)"
         " - (P*S + 19.62*M - k*V/S))**2))",
@@ -181,6 +186,15 @@ def stein(size):
     )
 
 
+def marginal_of_draws(size):
+    draws = np.random.default_rng(0).gamma(3, size=(size, 2))
+    joint, y = ps.transform(draws, rng=1), np.linspace(0, 60, 200)
+    return Case(
+        f"Marginal of a product of {size:,} draws, 200 points",
+        lambda: joint.marginal(lambda v: v[0] * v[1]).contour(y),
+    )
+
+
 def contour_values(size):
     y = np.random.default_rng(0).uniform(0, 0.24, size)
     return Case(
@@ -205,6 +219,7 @@ def cases():
     for size in (10, 100, 1000):
         yield from many_inputs(size)
     yield from map(stein, (10, 100, 1000))
+    yield from map(marginal_of_draws, (10**3, 10**4, 10**5))
     yield from map(contour_values, (1, 10**5, 10**6))
     laws, limit = [stats.norm()] * 8, math.sqrt(8) * stats.norm.isf(1e-4)
     options = {"dependence": "independent", "order": "survival", "rng": 1}

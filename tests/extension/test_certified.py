@@ -129,6 +129,14 @@ def test_bounds_stay_outer_at_the_work_limit():
     assert sharp.cut(0.2) <= rough.cut(0.2)
 
 
+def test_the_maximum_of_a_plain_list_is_traced_and_other_branches_are_not():
+    inputs = T(1, 2, 4), T(-1, 1, 3), T(0, 1, 5)
+    p = fuzzy(lambda x, y, z: 2 * np.max([x, y]) - np.array([z, 3 * z - 4]).min(), *inputs)
+    assert p.accuracy.method == "certified"
+    assert p.cut(0).hull == pytest.approx((-3, 12))
+    assert fuzzy(lambda x, y: np.argmax([x, y]), *inputs[:2]).accuracy.method == "searched"
+
+
 def test_many_inputs():
     inputs = [T(0, 1, 2 + index) for index in range(1000)]
     total = sum(inputs).assuming("noninteractive")

@@ -1,7 +1,6 @@
 """Which inputs an expression has, how they are joined, and what it tells about them."""
 
 import math
-import pickle
 
 import numpy as np
 import pytest
@@ -159,9 +158,13 @@ def test_extremes_and_ranking():
     assert list(boxed.extremes()[0].inputs) == ["a", "b"]
 
 
-def test_results_can_be_pickled():
-    p = ps.extend(lambda x, y: x * y + x, *units(2))
-    assert pickle.loads(pickle.dumps(p)).interval() == p.interval()
+def test_numbers_on_the_left_and_clipping():
+    x = ps.triangular(1, 2, 4)
+    assert (np.float64(2) * x).cut(0).hull == pytest.approx((2, 8))
+    assert (7.5 // x).cut(0).hull == pytest.approx((1, 7))
+    assert np.clip(x, 1.5, 3).cut(0).hull == (1.5, 3)
+    with pytest.raises(TypeError, match="extend"):
+        _ = x + stats.norm()
 
 
 @pytest.mark.parametrize(

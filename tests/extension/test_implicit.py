@@ -63,3 +63,20 @@ def test_bad_input():
 def test_laws():
     p = ps.extend_implicit(lambda a, y: y**2 - a, T(1, 4, 9), bounds=(-5, 5))
     check_laws(p, tolerance=2e-6, examples=3)
+
+
+def test_a_black_box_keeps_every_narrow_branch():
+    p = ps.extend_implicit(
+        lambda a, y: math.sin(y) - a, ps.vacuous(0.9985, 0.9992), bounds=(0, 200)
+    )
+    assert len(p.cut(1).intervals) == 64
+
+
+def test_a_black_box_does_not_take_a_pole_for_a_root():
+    p = ps.extend_implicit(lambda a, y: 1 / float(y) - a, ps.vacuous(1, 4), bounds=(-3, 4))
+    assert p.cut(1).hull == pytest.approx((0.25, 1))
+
+
+def test_a_black_box_that_only_touches_zero():
+    p = ps.extend_implicit(lambda a, y: float(y - a) ** 2, ps.vacuous(-0.5, 0.5), bounds=(-3, 3))
+    assert p.cut(1).hull == pytest.approx((-0.5, 0.5), abs=1e-4)

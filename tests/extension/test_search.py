@@ -62,6 +62,25 @@ def test_the_search_agrees_with_the_certified_route(function, corners):
         assert searched.cut(alpha).hull == pytest.approx((low, high), abs=1e-4 * (high - low))
 
 
+@pytest.mark.parametrize(
+    ("function", "corners"),
+    [
+        (lambda x: x * np.sin(x * x), [(0, 6.75, 15)]),
+        (lambda x, y: (x * x + y * y) / 4000 - np.cos(x) * np.cos(y / 1.4), [(-20, 3, 30)] * 2),
+        (
+            lambda x, y: x + y + 3 * np.exp(-((x - 0.09) ** 2 + (y - 0.87) ** 2) / 0.02**2),
+            [(0, 0.5, 1)] * 2,
+        ),
+    ],
+)
+def test_many_peaks_and_narrow_ones_are_found(function, corners):
+    inputs = [T(*each) for each in corners]
+    proven, searched = fuzzy(function, *inputs), fuzzy(Counted(function), *inputs)
+    for alpha in (*np.arange(20) / 20, 0.43):
+        low, high = proven.cut(alpha).hull
+        assert searched.cut(alpha).hull == pytest.approx((low, high), abs=1e-4 * (high - low))
+
+
 def test_an_ode_solver():
     def remaining(rate, start):
         return integrate.odeint(lambda y, _: -rate * y, start, [0, 2], rtol=1e-10, atol=1e-12)[

@@ -92,6 +92,38 @@ def test_separate_modes_give_separate_pieces():
     np.testing.assert_allclose(pieces, [(-3.03, 3.03), (36.97, 43.03)], atol=0.35)
 
 
+@pytest.mark.parametrize("shape", ["bent", "ring", "thin", "bounded"])
+def test_a_marginal_of_draws_is_never_below_their_joint_contour(shape):
+    a, b = np.random.default_rng(0).normal(size=(2, 2000))
+    draws = {
+        "bent": [a, a * a + b / 5],
+        "ring": (1 + b / 20) * [np.cos(9 * a), np.sin(9 * a)],
+        "thin": [1e9 * a, a + 1e-4 * b],
+        "bounded": np.abs([a, b]),
+    }[shape]
+    joint = ps.transform(
+        np.transpose(draws), rng=1, support=(0, None) if shape == "bounded" else None
+    )
+    p = joint.marginal(lambda v: v[1] - v[0] ** 2)
+    heights = p.contour(draws[1] - draws[0] ** 2)
+    assert (heights >= joint.contour(np.transpose(draws)) - 1e-3).all()
+
+
+def test_a_marginal_of_draws_is_sharp_and_sees_a_pole():
+    draws = np.random.default_rng(0).normal(size=(2000, 2))
+    joint = ps.transform(draws, order=lambda v: -np.square(v).sum(axis=-1))
+    p, reach = joint.marginal(lambda v: 3 * v[0] + 4 * v[1]), np.linspace(-3, 3, 31)
+    exact = joint.contour(np.outer(reach, [0.6, 0.8]))
+    assert (exact <= p.contour(5 * reach)).all()
+    assert (p.contour(5 * reach) <= exact + 0.008).all()
+    assert joint.marginal(lambda v: 1 / (v[0] - 2)).interval() == (-math.inf, math.inf)
+
+
+def test_a_searched_pole_of_a_vector_is_unbounded():
+    ratio = ps.gaussian([1, 1], np.eye(2)).marginal(lambda v: float(v[0]) / v[1])
+    assert ratio.interval(0.5) == (-math.inf, math.inf)
+
+
 def test_the_joint_contour_of_a_fit():
     fit = ps.infer(ps.models.Normal(), DARWIN, rng=1)
     assert fit.necessity(lambda theta: theta[0] > 0) == pytest.approx(0.865, abs=0.005)

@@ -22,6 +22,8 @@ _SHARES = np.linspace(0, 1, _PARTS + 1)[:, None]
 _SPLITS, _UNBOUNDED_SPLITS = 96, 4
 _RESOLUTION = 1e-14
 _POOL_CELLS = 2**20
+# After this many boxes a column a task turns to affine forms, which cost more and often need fewer.
+_EASY, _MOST_AFFINE = 250, 12
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class _Search:
     def _examined(self, boxes: Array, task: Indices) -> _Pool:
         """Bound new boxes, after shrinking each to the faces towards which f surely grows."""
         self.left = self.left - np.bincount(task, minlength=self.left.size)
-        ends, possible, _ = self.gradient.enclose(boxes)
+        ends, possible = self._enclosed(boxes, task)
         ends = np.where(self.sign[task] > 0, ends, -ends[:, ::-1])
         least, most = ends[1:, 0], ends[1:, 1]
         low, high, root = boxes[:, 0], boxes[:, 1], self.root[:, :, task]
@@ -138,6 +140,19 @@ class _Search:
             # A pole has been found, and the rest of the task cannot change its bound.
             self.left[task[settled & np.isposinf(upper)]] = 0
         return _Pool(boxes, task, upper, np.where(shrunk, -1, axis)).take(~settled)
+
+    def _enclosed(self, boxes: Array, task: Indices) -> tuple[Array, Mask]:
+        """Enclose f and its gradient: by intervals, and by affine forms once a task proves hard."""
+        hard = self.effort.boxes - self.left[task] > _EASY * len(boxes)
+        hard &= ~self.endless.any(axis=0)[task]
+        if not hard.any() or len(boxes) > _MOST_AFFINE:
+            return self.gradient.enclose(boxes)[:2]
+        ends, possible = np.empty((1 + len(boxes), 2, task.size)), np.empty(task.size, dtype=bool)
+        for part, affine in [(hard, True), (~hard, False)]:
+            ends[..., part], possible[part], _ = self.gradient.enclose(
+                boxes[..., part], affine=affine
+            )
+        return ends, possible
 
     def _mean_value_bound(self, boxes: Array, task: Indices, slopes: Array) -> Array:
         """Return f(c) + max slope·(x − c), with c where that is least; f(c) is attained."""

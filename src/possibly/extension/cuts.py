@@ -71,14 +71,15 @@ class Cut(NamedTuple):
         return 0.0 if outer == inner else abs(outer - inner)
 
 
-def _merged(pieces: Iterable[Pair], bridge: float = 0.0) -> tuple[Pair, ...]:
-    merged: list[Pair] = []
+def merged(pieces: Iterable[Pair], bridge: float = 0.0) -> tuple[Pair, ...]:
+    """Return the union of closed intervals, with gaps up to `bridge` filled."""
+    union: list[Pair] = []
     for low, high in sorted(pieces):
-        if merged and low <= merged[-1][1] + bridge:
-            merged[-1] = merged[-1][0], max(high, merged[-1][1])
+        if union and low <= union[-1][1] + bridge:
+            union[-1] = union[-1][0], max(high, union[-1][1])
         else:
-            merged.append((low, high))
-    return tuple(merged)
+            union.append((low, high))
+    return tuple(union)
 
 
 class Cuts:
@@ -157,10 +158,10 @@ class Cuts:
         for own, inner, points, undefined in zip(
             pieces, hull.inner.T.tolist(), hull.points.T, hull.undefined.tolist(), strict=True
         ):
-            cut = Cut(_merged(own or [(-math.inf, math.inf)]), tuple(inner), points, undefined)
+            cut = Cut(merged(own or [(-math.inf, math.inf)]), tuple(inner), points, undefined)
             if self.image.searched and len(cut.pieces) > 1:
                 # A search cannot tell so narrow a gap from its own shortfall.
-                cut = cut._replace(pieces=_merged(cut.pieces, 1e-4 * cut.span))
+                cut = cut._replace(pieces=merged(cut.pieces, 1e-4 * cut.span))
             cuts.append(cut)
         return cuts
 
@@ -178,7 +179,7 @@ class Cuts:
                 )
             ends.append(end)
         stretched = [(ends[0], cut.pieces[0][1]), (cut.pieces[-1][0], ends[1])]
-        return cut._replace(pieces=_merged([*cut.pieces, *stretched]))
+        return cut._replace(pieces=merged([*cut.pieces, *stretched]))
 
     def _within(self, cut: Cut, below: Cut) -> Cut:
         """Confine a cut to a lower one, unless a search has found what that one missed."""
@@ -201,7 +202,7 @@ def _holding(cut: Cut, above: Cut) -> Cut:
     if any(beaten) and points.shape == above.points.shape:
         points = np.where(np.array(beaten)[:, None], above.points, points)
     inner = min(cut.inner[0], above.inner[0]), max(cut.inner[1], above.inner[1])
-    return Cut(_merged(cut.pieces + above.pieces), inner, points, cut.undefined or above.undefined)
+    return Cut(merged(cut.pieces + above.pieces), inner, points, cut.undefined or above.undefined)
 
 
 def _common(first: Sequence[Pair], second: Sequence[Pair]) -> tuple[Pair, ...]:

@@ -17,7 +17,7 @@ from possibly.extension.formulas import Call, Given, Joined, Root, plan
 from possibly.extension.model import Model
 from possibly.extension.options import Options
 from possibly.extension.problem import Problem
-from possibly.extension.propagated import Propagated, staircase
+from possibly.extension.propagated import Propagated, stacked, staircase
 from possibly.extension.sampling import Sampler
 from possibly.extension.search import Search
 from possibly.extension.tracing import Recorded
@@ -137,6 +137,8 @@ def contour_of_image(
     image: Image, problem: Problem, roots: list[Root], accuracy: Accuracy, integer: bool
 ) -> LineContour:
     """Return the contour whose cuts an image gives: whole if its inputs have few steps."""
+    if image is problem and problem.swarm and (found := problem.swarm.cuts()):
+        return stacked(*found, accuracy)
     steps = [step_heights(root.contour) for root in roots]
     known = [heights for heights in steps if heights is not None]
     heights = np.unique(problem.rule.alphas(np.concatenate([np.ones(1), *known])))

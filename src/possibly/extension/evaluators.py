@@ -30,11 +30,15 @@ class ExhaustedError(Exception):
 class Evaluator(Protocol):
     """One output of a function. Points have shape (n, size), and their extents (size, 2, n).
 
-    `resolution` is the shortest move, as a share of a range, that its gradients can guide.
+    `resolution` is the shortest move, as a share of a range, that its gradients can guide. It is
+    `plentiful` if tens of thousands of values are to be had for the asking.
     """
 
     @property
     def resolution(self) -> float: ...
+
+    @property
+    def plentiful(self) -> bool: ...
 
     def values(self, points: Array) -> Array:
         """Return the values, with NaN where the function fails."""
@@ -52,7 +56,7 @@ class Evaluator(Protocol):
 class Traced:
     """An output with a program, whose derivatives are exact."""
 
-    resolution = 1e-10
+    resolution, plentiful = 1e-10, True
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -123,7 +127,7 @@ class BlackBox:
     def __init__(
         self, table: Callable[[Array], Array], runner: Runner, budget: int | None, batched: bool
     ) -> None:
-        self._table, self._runner, self.budget, self._batched = table, runner, budget, batched
+        self._table, self._runner, self.budget, self.batched = table, runner, budget, batched
         self.evaluations = 0
         self._known: dict[bytes, Array] = {}
         self._latest = np.empty(0), np.empty(0)
@@ -161,7 +165,7 @@ class BlackBox:
         # Tasks depend on the points alone, so that a checkpoint serves any number of workers.
         tasks = min(len(points), 32)
         if not self._runner.checkpoint and self._runner.workers == 1:
-            tasks = 1 if self._batched else min(tasks, 1 + len(points) // 16)
+            tasks = 1 if self.batched else min(tasks, 1 + len(points) // 16)
         values = np.concatenate(self._runner.map(self._table, np.array_split(points, tasks)))
         sizes = np.nan_to_num(np.abs(values), posinf=0).sum(axis=1)
         if self._witness is None or sizes.max() > np.nansum(np.abs(self._witness[1])):
@@ -177,6 +181,10 @@ class Called:
     output: int
     space: Space
     resolution = STEP / 2
+
+    @property
+    def plentiful(self) -> bool:
+        return self.box.batched and self.box.budget is None
 
     def values(self, points: Array) -> Array:
         return self.box.table(points)[:, self.output] if len(points) else np.empty(0)

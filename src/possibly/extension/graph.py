@@ -13,7 +13,7 @@ class Step(NamedTuple):
 
 
 Steps = tuple[Step, ...]
-_COMMUTATIVE = frozenset({"add", "multiply", "minimum", "maximum", "both", "either"})
+COMMUTATIVE = frozenset({"add", "multiply", "minimum", "maximum", "both", "either"})
 
 
 class Graph:
@@ -36,7 +36,7 @@ class Graph:
 
     def apply(self, op: str, *args: int, number: float = 0.0) -> int:
         """Return the step that applies `op`, or a simpler one with the same value."""
-        if op in _COMMUTATIVE:
+        if op in COMMUTATIVE:
             args = tuple(sorted(args, key=lambda node: (self.value(node) is not None, node)))
         simpler = self._simplified(op, args, number) if args else None
         return self._intern(Step(op, args, number)) if simpler is None else simpler

@@ -51,6 +51,7 @@ class Hunt:
         self.polished = np.zeros(2 * self.size, dtype=bool)
         self.terraced = np.zeros(2 * self.size, dtype=bool)
         self.failed = np.zeros(self.size, dtype=bool)
+        self.summits: list[tuple[Array, Array]] = []
         self._typical = np.full(self.size, np.nan)
 
     def parameters(self, box: Indices, units: Array) -> Array:
@@ -139,7 +140,11 @@ class Hunt:
     def share(self, task: Indices, summits: Summits) -> None:
         """Give each summit to every box that holds it, at no cost: cuts are nested."""
         parameters = self.parameters(task // 2, summits.points)
-        values = summits.values * (2 * (task % 2) - 1)
+        self.summits.append((parameters, summits.values * (2 * (task % 2) - 1)))
+        self.adopt(*self.summits[-1])
+
+    def adopt(self, parameters: Array, values: Array) -> None:
+        """Count points with known values in every box that holds them."""
         for box in range(self.size):
             held = ((self._low[box] <= parameters) & (parameters <= self._high[box])).all(axis=1)
             boxes = np.full((held := held & np.isfinite(values)).sum(), box)
@@ -177,6 +182,7 @@ class Hunt:
             )
             values = self.offer(stalled, starts)
         if not any(each.noise for each in self._space.inputs):
+            self.best[self._poles(4 * STEP * self.slopes)] = np.inf
             steep = (self.slopes[task] > _STEEP * self.span(task)) & (self.best[task] < np.inf)
             for each in task[steep].tolist():
                 self._crawl(each)
@@ -209,7 +215,7 @@ class Hunt:
             units[0, free] = np.clip(x, 0, 1)
             return -min(float(self.offer(tasks, units)[0]), FAR)
 
-        for size in (0.03, 0.003) * (1 < free.size <= _MOST_CRAWLED):
+        for size in (0.03, 0.003) * 3 * (1 < free.size <= _MOST_CRAWLED):
             start, before = self.points[task, free], self.best[task]
             steps = size * np.where(start > 0.5, -1, 1) * np.eye(free.size + 1, free.size, -1)
             stop = {"xatol": 1e-6, "fatol": np.inf, "maxfev": 80 * free.size}
@@ -219,6 +225,8 @@ class Hunt:
                 method="Nelder-Mead",
                 options={"initial_simplex": start + steps, **stop},
             )
+            # The last gradient says nothing of a spike that the simplex has run up since.
+            self.slopes[task] = max(self.slopes[task], (self.best[task] - before) / STEP)
             if not self.best[task] - before > 1e-5 * self.span(tasks)[0]:
                 break
 
@@ -245,7 +253,9 @@ class Hunt:
         sign = 2 * (np.arange(2 * self.size) % 2) - 1
         rise = np.abs(self.best - sign * np.repeat(self._typical, 2))
         poles = []
-        for task in np.flatnonzero(np.isfinite(self.best) & (doubt > 0.02 * rise)).tolist():
+        towering = rise / np.abs(np.repeat(self._typical, 2)) > 1e4
+        suspect = (doubt > 0.02 * rise) | (towering & np.repeat(self._typical != 0, 2))
+        for task in np.flatnonzero(np.isfinite(self.best) & suspect).tolist():
             axes = np.eye(self._space.width)[self.free[task // 2]]
             steps = np.multiply.outer(STEP * np.array([10, 100, 1000]), [axes, -axes])
             units = np.clip(self.points[task] + steps, 0, 1).reshape(-1, self._space.width)

@@ -166,7 +166,7 @@ class Solutions:
         width, span = cells.ends[1] - cells.ends[0], (high - low)[cells.box]
         size = np.abs(cells.ends).max(axis=0)
         fine = width <= np.maximum(self.solver.precision / 100 * span, 64 * EPSILON * size)
-        fine |= width <= 1e-30 * (self._bounds[1] - self._bounds[0])
+        fine |= width <= (1e-13 if self.searched else 1e-30) * (self._bounds[1] - self._bounds[0])
         crowded = np.bincount(cells.box)[cells.box] > self._crowd
         solid = solved.all(axis=0) & (width <= np.maximum(self._solid * span, 1e-9 * size))
         return fine | crowded | solid, solved | fine

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from possibly.extension.cuts import Cut, Cuts
+from possibly.measure.accuracy import Accuracy
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import EPSILON, Array, Indices
 
@@ -60,15 +61,15 @@ class _Edge:
 
 
 class Inversion:
-    """Reads a contour off its cuts. `roughness` is the standard error of simulated inputs."""
+    """Reads a contour off its cuts, no more finely than the `accuracy` of the inputs merits."""
 
-    def __init__(self, cuts: Cuts, roughness: float) -> None:
-        self._cuts, self._roughness = cuts, roughness
+    def __init__(self, cuts: Cuts, accuracy: Accuracy) -> None:
+        self._cuts, self._roughness, self._error = cuts, accuracy.standard_error, accuracy.error
 
     def _allowance(self, alpha: float) -> float:
         """Return the error in a height that is not worth more work."""
         precision = self._cuts.image.solver.precision * min(1.0, 10 * alpha)
-        return max(precision, self._simulated(alpha))
+        return max(precision, self._simulated(alpha), self._error * min(1.0, 50 * alpha))
 
     def _simulated(self, alpha: float) -> float:
         """Return part of a height's standard error, plus the step that one draw makes."""

@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 
 from possibly.extension.branching import Effort
-from possibly.extension.conditions import Forking
 from possibly.extension.dependence import Rule
 from possibly.extension.engine import contour_of_image
 from possibly.extension.enumeration import combinations
+from possibly.extension.forks import Forking
 from possibly.extension.formulas import Given
 from possibly.extension.model import input_of
 from possibly.extension.problem import Problem, traced_solver
 from possibly.extension.program import Program
 from possibly.extension.space import Space
-from possibly.extension.symbols import Symbol, UntraceableError
+from possibly.extension.symbols import Symbol, UntraceableError, truth
+from possibly.extension.tracing import record, symbols
 from possibly.measure.contour import LineContour, VectorContour
 from possibly.measure.events import above, below, between
 from possibly.measure.sets import RealSet
@@ -52,10 +53,28 @@ def possibility(contour: LineContour | VectorContour, holds: Callable[[Any], Any
         return 1.0
     tape = Forking()
     try:
-        condition = tape.condition(holds, space)
+        condition = _condition(tape, holds, space)
     except UntraceableError as obstacle:
         return _sampled(contour, space, holds, str(obstacle))
     return _Margins(contour, space, tape).possibility(condition, wanted=True)
+
+
+def _condition(tape: Forking, holds: Callable[[Any], Any], space: Space) -> int:
+    """Return the node that is 1 where a predicate holds, and 0 elsewhere."""
+
+    def run() -> int:
+        return tape.assuming(truth(record(tape, holds, symbols(tape, space))[None]).node)
+
+    def either_way(branch: int, then: int, otherwise: int) -> int:
+        opposite = tape.apply("not", branch)
+        if tape.value(then) == 1:
+            return tape.apply("either", branch, otherwise)
+        if tape.value(otherwise) == 1:
+            return tape.apply("either", opposite, then)
+        ways = tape.apply("both", branch, then), tape.apply("both", opposite, otherwise)
+        return tape.apply("either", *ways)
+
+    return tape.follow(run, either_way)
 
 
 def _scattered(space: Space, levels: Array, generator: np.random.Generator) -> Array:

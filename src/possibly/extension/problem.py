@@ -19,6 +19,7 @@ from possibly.extension.quadric import Quadric
 from possibly.extension.ranges import Ranges, Solver
 from possibly.extension.search import Search
 from possibly.extension.space import Space
+from possibly.extension.swarm import MOST_DIMENSIONS, Swarm
 from possibly.extension.vectors import Ball, Region
 from possibly.numerics.arrays import Array
 
@@ -63,6 +64,16 @@ class Problem:
             and isinstance(solver, Certified)
             and solver.program.keeps_integers
         )
+
+    @property
+    def swarm(self) -> Swarm | None:
+        """A search of all levels at once, where the one input is a short and rough vector."""
+        region, *others = self.space.inputs
+        if others or not (isinstance(region, Region) and isinstance(self.solver, Search)):
+            return None
+        suits = region.size <= MOST_DIMENSIONS and region.rough
+        evaluator = self.solver.evaluator
+        return Swarm(evaluator, region) if suits and evaluator.plentiful else None
 
     def boxes(self, levels: Array) -> tuple[Array, Any]:
         """Return the boxes of the inputs' cuts, and the position of each one's level."""

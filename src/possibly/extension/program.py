@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from possibly.extension.graph import Graph, Step, Steps
+from possibly.extension.leaning import Leaning
 from possibly.extension.operations import OPERATIONS
 from possibly.numerics import intervals
 from possibly.numerics.arrays import Array, Indices, Mask
@@ -68,17 +69,17 @@ class Program:
                 row[rows] = held[output]
         return result
 
-    def enclose(self, boxes: Array) -> tuple[Array, Mask, Mask]:
+    def enclose(self, boxes: Array, *, affine: bool = False) -> tuple[Array, Mask, Mask]:
         """Enclose the outputs, of shape (outputs, 2, n), over boxes of shape (columns, 2, n).
 
         Also return whether the guards may hold somewhere in each box, and whether they surely hold
-        all over it.
+        all over it. With `affine`, the enclosures are tighter and cost several times as much.
         """
         size = boxes.shape[2]
         result = np.empty((len(self.outputs), 2, size))
         guards = np.ones((2, size), dtype=bool)
-        for rows in self._chunks(size):
-            held = self._enclosures(boxes[:, :, rows])
+        for rows in self._chunks(size, 1 + affine * (1 + len(boxes) // 2)):
+            held = self._enclosures(boxes[:, :, rows], Leaning(len(boxes)) if affine else None)
             for row, output in zip(result, self.outputs, strict=True):
                 row[:, rows] = held[output]
             for _, (_, limit), strict in self._guards:
@@ -89,24 +90,29 @@ class Program:
     def _guards(self) -> list[Step]:
         return [step for step in self.steps if step.op == "guard"]
 
-    def _enclosures(self, boxes: Array) -> list[Array]:
+    def _enclosures(self, boxes: Array, leaning: Leaning | None) -> list[Array]:
         held: list[Array] = []
         with intervals.watching():
-            for op, args, number in self.steps:
-                if not args:
-                    held.append(boxes[int(number)] if op == "input" else np.array([[number]] * 2))
-                    continue
-                operation = OPERATIONS[op]
-                rule = operation.enclosure
-                if operation.numbered:
-                    rule = partial(_with_number, rule, number)
-                ends = intervals.outward(rule, operation.ulps, *[held[arg] for arg in args])
-                held.append(np.minimum(np.maximum(ends, -1), 1) if operation.bounded else ends)
+            for step in self.steps:
+                ends = _enclosure(step, boxes, held)
+                held.append(leaning.tightened(step, ends, held) if leaning else ends)
         return held
 
-    def _chunks(self, size: int) -> Iterator[slice]:
-        rows = min(_MOST_ROWS, max(64, _CELLS // len(self.steps)))
+    def _chunks(self, size: int, weight: int = 1) -> Iterator[slice]:
+        rows = min(_MOST_ROWS, max(64, _CELLS // (weight * len(self.steps))))
         return (slice(start, start + rows) for start in range(0, size, rows))
+
+
+def _enclosure(step: Step, boxes: Array, held: list[Array]) -> Array:
+    op, args, number = step
+    if not args:
+        return boxes[int(number)] if op == "input" else np.array([[number]] * 2)
+    operation = OPERATIONS[op]
+    rule = operation.enclosure
+    if operation.numbered:
+        rule = partial(_with_number, rule, number)
+    ends = intervals.outward(rule, operation.ulps, *[held[arg] for arg in args])
+    return np.minimum(np.maximum(ends, -1), 1) if operation.bounded else ends
 
 
 def _with_number(rule: intervals.Rule, number: float, *operands: Array) -> Array:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from possibly.extension.cuts import Cut, Cuts, Image
+from possibly.extension.cuts import Cut, Cuts, Image, Pair
 from possibly.extension.inversion import Inversion
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import LineContour
@@ -26,14 +26,14 @@ class Propagated(LineContour):
 
     def __init__(self, image: Image, accuracy: Accuracy, ties: Array, integer: bool) -> None:
         self.cuts, self._stated, self._ties, self.integer = Cuts(image), accuracy, ties, integer
-        self._inversion = Inversion(self.cuts, accuracy.standard_error)
+        self._inversion = Inversion(self.cuts, accuracy)
 
     @cached_property
     def accuracy(self) -> Accuracy:  # type: ignore[override]
         accuracy, image = measured(self._stated, self.cuts, refine=True), self.cuts.image
         # Values are interpolated between cuts. After a search, no bound on them is known.
         error = 0.0 if image.searched else image.solver.precision
-        return replace(accuracy, error=max(accuracy.error, error))
+        return replace(accuracy, error=2 * accuracy.error + error)
 
     def values(self, x: Array) -> Array:
         heights = self._inversion.heights(x)
@@ -67,20 +67,23 @@ def staircase(image: Image, accuracy: Accuracy, heights: Array, integer: bool) -
     # Just under a height, rounding in the rule cannot lose the step.
     alphas = heights * (1 - 8 * EPSILON)
     cuts = Cuts(image, alphas)
-    solved = cuts.at(alphas)
+    solved = [cut.pieces for cut in cuts.at(alphas)]
     if integer:
-        solved = [
-            cut._replace(pieces=tuple(RealSet.closed(cut.pieces, integer=True).intervals))
-            for cut in solved
-        ]
-    ends = np.unique([piece for cut in solved for piece in cut.pieces])
-    edges = ends[np.isfinite(ends)] if np.isfinite(ends).any() else np.zeros(1)
-    cells = np.zeros(2 * edges.size + 1)
-    for height, cut in zip(heights.tolist(), solved, strict=True):
-        for low, high in cut.pieces:
-            first, last = 2 * np.searchsorted(edges, (low, high)) + 1
-            cells[0 if low == -math.inf else first : last + 1] = height
-    accuracy = measured(accuracy, cuts, refine=False)
+        solved = [tuple(RealSet.closed(pieces, integer=True).intervals) for pieces in solved]
+    return stacked(heights, solved, measured(accuracy, cuts, refine=False), integer)
+
+
+def stacked(
+    heights: Array, cuts: Sequence[Sequence[Pair]], accuracy: Accuracy, integer: bool = False
+) -> Steps:
+    """Return the contour that has these cuts at these increasing heights, and no other heights."""
+    pieces = np.array([piece for cut in cuts for piece in cut])
+    finite = np.isfinite(pieces)
+    edges = np.unique(pieces[finite]) if finite.any() else np.zeros(1)
+    spans = np.where(pieces == -math.inf, 0, 2 * np.searchsorted(edges, pieces) + 1)
+    cells, tops = np.zeros(2 * edges.size + 1), np.repeat(heights, [len(cut) for cut in cuts])
+    for (first, last), height in zip(spans.tolist(), tops.tolist(), strict=True):
+        cells[first : last + 1] = height
     return Steps(edges, cells[::2], accuracy, at=cells[1::2], integer=integer)
 
 

@@ -34,7 +34,7 @@ class Search:
     """
 
     def __init__(self, evaluator: Evaluator, space: Space, *, cheap: bool, limited: bool) -> None:
-        self._evaluator, self._space, self._cheap, self.spent = evaluator, space, cheap, limited
+        self.evaluator, self._space, self._cheap, self.spent = evaluator, space, cheap, limited
         self.precision, self._tolerance = (
             (1e-7, 1e-15) if cheap else (3e-7, 1e-9 if space.flat else 1e-11)
         )
@@ -55,7 +55,7 @@ class Search:
         if levels is not None:
             hopeless = endless.all(axis=1).any(axis=0) & (levels < 1)
             hopeless |= endless.any(axis=(0, 1)) & (levels == 0)
-        limits = self._evaluator.limits(extent[..., hopeless])
+        limits = self.evaluator.limits(extent[..., hopeless])
         found = [Ranges.of(limits, limits).owned_by(np.flatnonzero(hopeless))]
         owners = np.flatnonzero(~hopeless)
         surveying = levels is not None and self._survey is None
@@ -63,7 +63,7 @@ class Search:
         for start in range(0, owners.size, size):
             part = owners[start : start + size]
             with np.errstate(all="ignore"), progress("Searching", None) as advance:
-                hunt = Hunt(self._evaluator, self._space, boxes[..., part], advance)
+                hunt = Hunt(self.evaluator, self._space, boxes[..., part], advance)
                 self._pursue(hunt, None if levels is None else levels[part])
                 found.append(hunt.ranges(self._tolerance).owned_by(part))
                 hunt.advance = abs  # The survey is kept, and must not keep its progress bar.
@@ -79,11 +79,12 @@ class Search:
             self._conduct(hunt, levels)
             return
         else:
-            self._evaluator.check_unchanged()
+            self.evaluator.check_unchanged()
             lender, known = self._survey
             found = np.array([lender.best, lender.rival]) > -np.inf
             self._explore(hunt, every, int(hunt.free.any(axis=0).sum() <= _MOST_CORNERED), starts=0)
             if self._rugged:
+                hunt.adopt(*map(np.concatenate, zip(*lender.summits, strict=True)))
                 self._comb(hunt, every, 1)
             self._borrow(hunt, levels, lender, known, found, climbing=True)
             hunt.polish(self._tolerance)

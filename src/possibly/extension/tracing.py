@@ -4,11 +4,13 @@ import math
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from possibly.extension.forks import Selecting
 from possibly.extension.inputs import Input, Labels
 from possibly.extension.program import Program
 from possibly.extension.space import Space
@@ -44,7 +46,7 @@ def single(value: Any) -> Any:
 
 def trace(function: Callable[..., Any], space: Space) -> dict[Hashable, Program]:
     """Return the program of each output, or raise `UntraceableError` with the reason."""
-    tape = Tape()
+    tape = Selecting()
     arguments = symbols(tape, space)
     labelled = [(at, each) for at, each in enumerate(space.inputs) if isinstance(each, Labels)]
     if math.prod(len(each.labels) for _, each in labelled) > _MOST_CASES:
@@ -56,7 +58,11 @@ def trace(function: Callable[..., Any], space: Space) -> dict[Hashable, Program]
         for (at, each), index in zip(labelled, case, strict=True):
             given[at] = each.labels[index]
             reached = reached & (arguments[at] > index - 0.5) if index else reached
-        for key, value in record(tape, function, given).items():
+        try:
+            results = tape.follow(partial(record, tape, function, given), tape.selected)
+        except RecursionError:
+            raise UntraceableError("it branches on an input") from None
+        for key, value in results.items():
             outputs[key] = np.where(reached, value, outputs[key]) if key in outputs else value
     return {key: Program(tape, value.node) for key, value in outputs.items()}
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from possibly.extension.inputs import Input
+from possibly.measure.accuracy import Guarantee
 from possibly.measure.contour import VectorContour
 from possibly.numerics.arrays import Array, Indices, Mask
 from possibly.numerics.intervals import OUT
@@ -101,31 +102,39 @@ class Region(Input):
     vector = True
 
     def __init__(self, contour: VectorContour) -> None:
-        self.contour, self._peaks = contour, contour.peaks()[:_MOST_PEAKS]
-        self.peak, self.size = self._peaks[0], contour.dimension
+        self.contour, self.peaks = contour, contour.peaks()[:_MOST_PEAKS]
+        self.peak, self.size = self.peaks[0], contour.dimension
         self.width, self.outward = self.size + 3, (self.size,)
-        self.connected = len(self._peaks) == 1
+        self.connected = len(self.peaks) == 1
         self.noise = 2.0**-24 if contour.accuracy.standard_error else 2.0**-36
         self._boxes: dict[float, Array] = {}
         self._edges: dict[bytes, float] = {}
-        spread = np.diff(self._box(0.5), axis=1)[:, 0]
+        spread = np.diff(self.box(0.5), axis=1)[:, 0]
         self._unit = np.where((spread > 0) & (spread < np.inf), spread, 1 + np.abs(self.peak))
         # The lowest point on the path between each two peaks, and then on the best chain of paths.
         shares = np.linspace(0, 1, 17)[:, None, None, None]
-        paths = self._peaks[:, None] * shares + self._peaks * (1 - shares)
+        paths = self.peaks[:, None] * shares + self.peaks * (1 - shares)
         self._passes = contour.values(paths.reshape(-1, self.size)).reshape(paths.shape[:3]).min(0)
-        for via in range(len(self._peaks)):
+        for via in range(len(self.peaks)):
             through = np.minimum(self._passes[:, via, None], self._passes[via])
             self._passes = np.maximum(self._passes, through)
 
-    def _box(self, level: float) -> Array:
+    @property
+    def rough(self) -> bool:
+        """Whether the contour moves in small jumps: it is simulated, or a sum over outcomes."""
+        accuracy = self.contour.accuracy
+        fitted = accuracy.guarantee == Guarantee.CONFIDENCE
+        return bool(accuracy.standard_error) or (fitted and self.contour.coordinate(0) is None)
+
+    def box(self, level: float) -> Array:
+        """Return the ends, of shape (size, 2), of a box around a cut."""
         if level not in self._boxes:
             self._boxes[level] = np.transpose(self.contour.box(level))
         return self._boxes[level]
 
     def hulls(self, levels: Array) -> Array:
         boxes = np.empty((self.width, 2, levels.size))
-        boxes[:-3] = np.stack([self._box(level) for level in levels.tolist()], axis=2)
+        boxes[:-3] = np.stack([self.box(level) for level in levels.tolist()], axis=2)
         boxes[-3], boxes[-2], boxes[-1] = [[0.0], [1.0]], levels, -1.0
         return boxes
 
@@ -139,22 +148,23 @@ class Region(Input):
         boxes[-1] = leaders
         return boxes
 
-    def _nearest(self, points: Array, allowed: Mask) -> Indices:
-        distances = np.square((points[:, None] - self._peaks) / self._unit).sum(axis=2)
+    def nearest(self, points: Array, allowed: Mask) -> Indices:
+        """Return the nearest of the allowed peaks to each point."""
+        distances = np.square((points[:, None] - self.peaks) / self._unit).sum(axis=2)
         return np.asarray(np.where(allowed, distances, np.inf).argmin(axis=1))
 
     def _retreat(self, points: Array, levels: Array, leaders: Indices) -> tuple[Array, Array]:
         """Return each point's peak, and the share of the way from it that stays in the cut."""
         alive = self._passes.diagonal() >= levels[:, None]
         own = np.where(leaders[:, None] < 0, alive, self._passes[leaders] >= levels[:, None])
-        peaks = self._peaks[self._nearest(points, own)]
+        peaks = self.peaks[self.nearest(points, own)]
 
         def inside(rows: Indices, shares: Array) -> Mask:
             each = np.repeat(rows, shares.shape[1])
             at = peaks[each] + shares.reshape(-1, 1) * (points[each] - peaks[each])
             holds = self.contour.values(at) >= np.maximum(levels[each], 1e-300)
             if (leaders >= 0).any():
-                holds &= own[each, self._nearest(at, alive[each])]
+                holds &= own[each, self.nearest(at, alive[each])]
             return holds.reshape(shares.shape)
 
         # A search asks about a point for its value, and again for its gradient.

@@ -1,0 +1,94 @@
+"""Affine arithmetic on batches: enclosures that remember how a value leans with each input.
+
+Terms that cancel then cancel in the enclosure too, which intervals cannot do. Rounding is added to
+the remainder. A form that says nothing holds NaN or infinity; call these with errors ignored.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from possibly.numerics.arrays import EPSILON, Array, ArrayFunction, Mask
+from possibly.numerics.intervals import OUT
+
+_QUARTERS = np.linspace(0, 1, 5)[:, None]
+_UNDERFLOW = 1e-300
+
+
+class Form(NamedTuple):
+    """center + Σ leans·t ± remainder, where each input's t runs from −1 to 1 across its box.
+
+    `radius` bounds all but the center.
+    """
+
+    center: Array
+    leans: Array
+    remainder: Array
+    radius: Array
+
+    @classmethod
+    def of(cls, center: Array, leans: Array, remainder: Array, size: Array | float = 0.0) -> "Form":
+        """Return a form, allowing for rounding in it and in terms of the given size."""
+        spread = np.abs(leans).sum(axis=0)
+        rounding = (len(leans) + 8) * EPSILON * (np.abs(center) + spread + remainder + size)
+        remainder = remainder + rounding + _UNDERFLOW
+        return cls(center, leans, remainder, spread + remainder + rounding)
+
+    @property
+    def ends(self) -> Array:
+        return self.center + OUT * self.radius
+
+    @property
+    def size(self) -> Array:
+        return np.abs(self.center) + self.radius
+
+
+def from_interval(ends: Array, count: int, column: int | None = None) -> Form:
+    """Return one of `count` inputs or, with no `column`, a value that leans with none of them."""
+    center, half = ends[0] / 2 + ends[1] / 2, ends[1] / 2 - ends[0] / 2
+    if column is None:
+        return Form.of(center, np.zeros((count, 1)), half)
+    return Form.of(center, half * (np.arange(count) == column)[:, None], 0 * half)
+
+
+def add(a: Form, b: Form) -> Form:
+    return Form.of(a.center + b.center, a.leans + b.leans, a.remainder + b.remainder)
+
+
+def scale(a: Form, factor: Array | float) -> Form:
+    return Form.of(a.center * factor, a.leans * factor, a.remainder * np.abs(factor))
+
+
+def multiply(a: Form, b: Form) -> Form:
+    remainder = np.abs(a.center) * b.remainder + np.abs(b.center) * a.remainder
+    leans = a.center * b.leans + b.center * a.leans
+    return Form.of(a.center * b.center, leans, remainder + a.radius * b.radius, a.size * b.size)
+
+
+def curved(function: ArrayFunction, a: Form, ends: Array, bends_one_way: Mask | bool) -> Form:
+    """Return a function of a value within `ends`, where it is convex or concave between them."""
+    x = ends[0] + _QUARTERS * (ends[1] - ends[0])
+    x[-1] = ends[1]
+    values = function(x)
+    size = np.abs(ends).max(axis=0)
+    usable = bends_one_way & (ends[1] - ends[0] > 1e-9 * size)
+    slope = np.where(usable, (values[-1] - values[0]) / (ends[1] - ends[0]), np.nan)
+    # Off its chord, such a function lies between its samples and the lines through neighbours.
+    off = values - slope * x
+    reach = np.vstack([off, off[[1, 3, 2, 2]] + 1.001 * (off[[1, 3, 2, 2]] - off[[2, 2, 1, 3]])])
+    low, high = reach.min(axis=0), reach.max(axis=0)
+    return Form.of(
+        slope * a.center + (low / 2 + high / 2),
+        slope * a.leans,
+        np.abs(slope) * a.remainder + (high / 2 - low / 2),
+        8 * (np.abs(values).max(axis=0) + np.abs(slope) * (size + a.size)),
+    )
+
+
+def tighter(form: Form, ends: Array) -> Form:
+    """Return the form, or the plain interval wherever the form's remainder alone is wider."""
+    poor = ~(form.remainder < ends[1] / 2 - ends[0] / 2) | ~(form.radius < np.inf)
+    if not poor.any():
+        return form
+    plain = from_interval(ends, len(form.leans))
+    return Form._make(np.where(poor, *pair) for pair in zip(plain, form, strict=True))
