@@ -81,7 +81,7 @@ def test_workers_change_nothing(monkeypatch):
     heights = [ps.infer(EMAX, RESPONSE, rng=1, workers=n).contour([10, 2]) for n in (1, 2)]
     assert heights[0] == heights[1]
     options = {"replications": 22, "widths": 0, "rng": 1}
-    audits = [ps.audit(models.Weibull(), RATS[:5], "median", **options, workers=n) for n in (1, 2)]
+    audits = [ps.audit(models.Gamma(), RATS[:5], "shape", **options, workers=n) for n in (1, 2)]
     assert audits[0].heights["calibrated"] == pytest.approx(
         audits[1].heights["calibrated"], abs=1e-12
     )

@@ -24,12 +24,12 @@ def test_rats_by_default():
     assert (errors < 0.2).all()
 
 
-def test_rats_at_a_finer_precision():
-    joint = ps.infer(models.Gamma(), RATS, rng=1, precision=0.0008)
-    assert joint.contour([[7, 18], [5, 22], [15, 8]]) == pytest.approx(
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_rats_at_any_seed(seed):
+    fit = ps.infer(models.Gamma(), RATS, rng=seed)
+    assert fit.contour([[7, 18], [5, 22], [15, 8]]) == pytest.approx(
         [0.387, 0.252, 0.119], abs=0.002
     )
-    fit = ps.infer(models.Gamma(), RATS, rng=1, precision=0.002)
     assert fit.profile("shape").interval() == pytest.approx((4.34, 15.68), abs=0.05)
     assert fit.profile("mean").interval() == pytest.approx((96.9, 134.05), abs=0.2)
 

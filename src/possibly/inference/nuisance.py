@@ -191,22 +191,31 @@ class Enumerated:
         fit = space.fit
         deviances = profile_deviances(fit, target, z, space.data, space.fits, observed)
         counted = deviances >= with_ties(observed)
-        points = z[None] if self.drift is None else self._plausible(z, target, observed, self.drift)
-        caps = np.ones(1) if self.drift is None else space.joint(points) * (1 - EPSILON) / EPSILON
+        points, caps = self._plausible(z, target, observed)
         summed = Sum(space, points, caps, counted)
         tails = summed.tails(counted)
         atom = space.masses(points[[np.argmax(tails)]])[0, counted].max(initial=0)
         return Node(float(tails.max()), float(atom), int(np.isinf(deviances).sum()), summed)
 
-    def _plausible(self, z: Array, target: Target, observed: float, drift: Array) -> Array:
-        fit = self.enumeration.fit
+    def _plausible(self, z: Array, target: Target, observed: float) -> tuple[Array, Array]:
+        """Return the nuisance points, and the joint contour's cap on the tail at each."""
+        space, fit = self.enumeration, self.enumeration.fit
+        if self.drift is None:
+            return z[None], np.ones(1)
+        odds = (1 - EPSILON) / EPSILON
         if (row := fit.experiment.sweep(*target)) is not None:
             row = row[fit.deviance(row) <= observed + _WIDEST**2]
-            return np.vstack([z, row[:: 1 + len(row) // 100], row[-1:]])
-        hub = self.path.hub(target.level, z)
-        steps = directions(fit, hub, drift, fit.gradient(target.quantity, hub))
-        if not len(steps):
-            return z[None]
-        radii = np.linspace(0, _WIDEST, 41 if len(steps) == 1 else 12)[1:]
-        fan = rays(fit, hub, _fan(steps, 12), np.sqrt(observed + radii**2), target)
-        return np.vstack([z, hub, fan])
+            points = np.vstack([z, row[:: 1 + len(row) // 100], row[-1:]])
+            joint = space.joint(points)
+            caps = odds * joint
+            # The supremum often lies where the cap sets in, between two points of the row.
+            caps[2:] = np.maximum(caps[2:], caps[1:-1])
+            caps[1:-1] = np.maximum(caps[1:-1], odds * joint[2:])
+            return points, caps
+        hub, points = self.path.hub(target.level, z), z[None]
+        steps = directions(fit, hub, self.drift, fit.gradient(target.quantity, hub))
+        if len(steps):
+            radii = np.linspace(0, _WIDEST, 41 if len(steps) == 1 else 12)[1:]
+            fan = rays(fit, hub, _fan(steps, 12), np.sqrt(observed + radii**2), target)
+            points = np.vstack([z, hub, fan])
+        return points, odds * space.joint(points)
