@@ -51,7 +51,7 @@ class Hunt:
         self.polished = np.zeros(2 * self.size, dtype=bool)
         self.terraced = np.zeros(2 * self.size, dtype=bool)
         self.failed = np.zeros(self.size, dtype=bool)
-        self.summits: list[tuple[Array, Array]] = []
+        self.summits = [(np.empty((0, space.width)), np.empty(0))]
         self._typical = np.full(self.size, np.nan)
 
     def parameters(self, box: Indices, units: Array) -> Array:

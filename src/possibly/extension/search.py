@@ -129,8 +129,7 @@ class Search:
                 stages[2],
                 stages[-1],
             ]
-        else:
-            stages.append(lambda: self._sweep(hunt, levels, widest))
+        stages.append(lambda: self._sweep(hunt, levels, widest))
         if width <= _MOST_SCANNED:
             stages.append(lambda: self._persist(hunt, levels, roomy, widest))
         for stage in stages:
@@ -145,7 +144,8 @@ class Search:
         spare = (1400 + 200 * width) * (8 if self._cheap else 1) - hunt.calls
         if self._space.flat and width <= scouting.FEW_DIMENSIONS and spare > widest.size > 0:
             before = hunt.best.copy()
-            self._explore(hunt, widest, spare // widest.size, starts=4)
+            with suppress(ExhaustedError):  # These calls are a luxury, which a budget may forgo.
+                self._explore(hunt, widest, spare // widest.size, starts=4)
             if (hunt.best > before).any():
                 self._exchange(hunt, levels, climbing=True)
 
