@@ -40,9 +40,8 @@ def normal_mean(ax, x=1.3):
     contour = ps.transform(stats.norm(x, 1))
     theta = np.linspace(x - 3, x + 3, 25)
     p_values = stats.chi2(1).sf((theta - x) ** 2)
-    print(
-        f"Normal mean: differs from the p-value by {abs(contour.contour(theta) - p_values).max():.0e}"
-    )
+    difference = abs(contour.contour(theta) - p_values).max()
+    print(f"Normal mean: differs from the p-value by {difference:.0e}")
     ps.plot({"posterior, transformed": contour}, ax=ax, confidence=None)
     ax.plot(theta, p_values, "k.", label="likelihood-ratio p-value")
     ax.legend(loc="upper left")

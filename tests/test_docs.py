@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 from matplotlib import pyplot as plt
+
 from possibly.cli.main import main
 
 ROOT = Path(__file__).parents[1]
