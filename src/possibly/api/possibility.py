@@ -203,8 +203,8 @@ class Possibility:
 
     def clip(self, low: Any = None, high: Any = None, out: None = None) -> "Possibility":
         """Return the quantity held between limits, as `np.clip` does."""
-        raised: Any = self if low is None else np.maximum(self, low)
-        return raised if high is None else np.minimum(raised, high)  # type: ignore[no-any-return]
+        raised = self if low is None else _operator(np.maximum)(self, low)
+        return raised if high is None else _operator(np.minimum)(raised, high)
 
     @property
     def _term(self) -> Call | Root:

@@ -144,7 +144,7 @@ class _Search:
     def _enclosed(self, boxes: Array, task: Indices) -> tuple[Array, Mask]:
         """Enclose f and its gradient: by intervals, and by affine forms once a task proves hard."""
         hard = self.effort.boxes - self.left[task] > _EASY * len(boxes)
-        hard &= ~self.endless.any(axis=0)[task]
+        hard &= ~self.endless[:, task].any(axis=0)
         if not hard.any() or len(boxes) > _MOST_AFFINE:
             return self.gradient.enclose(boxes)[:2]
         ends, possible = np.empty((1 + len(boxes), 2, task.size)), np.empty(task.size, dtype=bool)

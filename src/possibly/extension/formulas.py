@@ -24,7 +24,7 @@ def identity(contour: Contour) -> str:
     if owner is not contour:
         name = uuid.uuid4().hex
         vars(contour)["_identity"] = contour, name
-    return name
+    return str(name)
 
 
 class Root:

@@ -103,13 +103,13 @@ class Solutions:
         return Ranges.joined(found).owned_by(owner)
 
     def _may_hold_roots(self, boxes: Array, cells: _Cells, found: list[Ranges]) -> Mask:
-        holds = np.zeros(cells.box.size, dtype=bool)
+        holds: Mask = np.zeros(cells.box.size, dtype=bool)
         if self._scan:
             # A search has nothing to add where the edges show a change of sign.
-            holds = (cells.at_ends[:, 0] <= 0).any(axis=0) & (cells.at_ends[:, 1] >= 0).any(axis=0)
+            holds |= (cells.at_ends[:, 0] <= 0).any(axis=0) & (cells.at_ends[:, 1] >= 0).any(axis=0)
         rest = cells.take(~holds)
         holds[~holds] = self._residuals(boxes, rest.box, rest.ends[0], rest.ends[1], found)[1]
-        failed = np.concatenate([part.owner[part.undefined] for part in found] or [[]])
+        failed = np.concatenate([cells.box[:0], *(part.owner[part.undefined] for part in found)])
         holds &= ~np.isin(cells.box, failed)
         return holds & ~self._scan.poles(cells) if self._scan else holds
 

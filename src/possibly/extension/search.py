@@ -66,7 +66,7 @@ class Search:
                 hunt = Hunt(self.evaluator, self._space, boxes[..., part], advance)
                 self._pursue(hunt, None if levels is None else levels[part])
                 found.append(hunt.ranges(self._tolerance).owned_by(part))
-                hunt.advance = abs  # The survey is kept, and must not keep its progress bar.
+                hunt.advance = lambda amount: None  # The survey outlives its progress bar.
         return Ranges.joined(found)
 
     def _pursue(self, hunt: Hunt, levels: Array | None) -> None:

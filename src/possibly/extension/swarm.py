@@ -106,7 +106,7 @@ class Swarm:
         """Return the peaks, and points all over the boxes of some cuts, from the highest down."""
         shape = (_FIRST, self._region.size)
         boxes = map(self._region.box, (float(self._levels[0]), 0.01, 0.1, 0.5, 0.95))
-        points = [self._generator.uniform(*box.T, shape) for box in boxes]
+        points = [self._generator.uniform(box[:, 0], box[:, 1], shape) for box in boxes]
         table = self._table(np.vstack([self._region.peaks, *points]))
         return np.asarray(table[np.argsort(-table[:, 0], kind="stable")])
 

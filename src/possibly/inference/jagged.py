@@ -1,4 +1,4 @@
-"""A contour that is summed over few outcomes, and so rises and jumps as well as falls.
+"""A contour that is summed over outcomes, and so rises and jumps as well as falls.
 
 Between two nodes it is at most the probability of the outcomes that count at either, a convex
 curve that lies under its chord. Each point takes the highest such bound at or beyond it, so the

@@ -130,7 +130,9 @@ class Simulated:
             ties = np.unique(counted[counted < np.inf].round(3), return_counts=True)[1].max(
                 initial=0
             )
-        tail = (1 + counted.size) / (1 + self.draws)
+        # For counts, the worst tail jumps up and down between nodes by about its largest outcome.
+        allowance = 0 if self.drift is None else int(ties)
+        tail = min(1.0, (1 + counted.size + allowance) / (1 + self.draws))
         return Node(tail, float(ties / self.draws), int(np.isinf(counted).sum()))
 
     def _worst(self, z: Array, target: Target, observed: float, drift: Array) -> Array:

@@ -31,8 +31,6 @@ from possibly.numerics.arrays import Array
 _UNCHECKED = "chi-square law, as asked for; it can cover too little in small samples"
 # An enumerated contour is followed as closely as a simulation of this many times the draws.
 _ENUMERATED_GAIN = 4
-# Among more outcomes than this, the jumps are small enough to follow as a simulation does.
-_FEW_OUTCOMES = 5000
 
 
 class Analysis:
@@ -202,8 +200,7 @@ class Analysis:
                 error=0.5 / draws**0.5,
             )
             summed = nuisance.Enumerated(space, path, drift)
-            kind = Jagged if len(space.data) <= _FEW_OUTCOMES else Traced
-            return kind(path, summed, share=share, draws=draws, describe=lambda _: accuracy)
+            return Jagged(path, summed, share=share, draws=draws, describe=lambda _: accuracy)
         node = nuisance.Simulated(self._simulator, path, drift, draws)
         describe = partial(self._simulated, f"simulated {route}", method, draws)
         return Traced(path, node, share=share, draws=draws, describe=describe)

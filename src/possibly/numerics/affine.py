@@ -36,7 +36,7 @@ class Form(NamedTuple):
 
     @property
     def ends(self) -> Array:
-        return self.center + OUT * self.radius
+        return np.asarray(self.center + OUT * self.radius)
 
     @property
     def size(self) -> Array:

@@ -34,9 +34,10 @@ def on_arrays(function: Callable[[Any], Any], typical: Array, name: str) -> Arra
     sample = typical[np.linspace(0, len(typical) - 1, size).astype(int)]
 
     def one(point: Any, *undefined: type[Exception]) -> float:
+        meaningless: tuple[type[Exception], ...] = (OverflowError, ZeroDivisionError, *undefined)
         try:
             return float(np.asarray(function(point), dtype=float).item())
-        except (OverflowError, ZeroDivisionError, *undefined):
+        except meaningless:
             return np.nan
 
     forms = [

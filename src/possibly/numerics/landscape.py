@@ -22,7 +22,8 @@ class Run:
 
     def brackets(self, levels: Array) -> tuple[Array, Array]:
         """Return the pair of points on either side of each level, and their heights."""
-        pair = np.searchsorted(self.y, levels, side="right")[:, None] + [-1, 0]
+        above = np.searchsorted(self.y, levels, side="right")
+        pair = np.column_stack([above - 1, above])
         return self.x[pair], self.y[pair]
 
 
