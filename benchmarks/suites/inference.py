@@ -185,6 +185,17 @@ def other_cases():
         "Audit of a normal mean, 1,000 replications",
         lambda: ps.audit(models.Normal(), [1, 2, 4], rng=1),
     )
+    audit = partial(
+        ps.audit, models.Gamma(), np.arange(1, 11), "mean", replications=400, widths=0, rng=1
+    )
+    yield Case(
+        "Audit of a gamma mean on two workers",
+        partial(audit, workers=2),
+        "one worker",
+        audit,
+        target=1.6,
+        wall=True,
+    )
 
 
 def cases():

@@ -196,7 +196,8 @@ class Path:
         possible = np.flatnonzero(np.isfinite(self.roots))
         levels, roots = self.levels[possible], np.minimum(self.roots[possible], 2 * REACH)
         roots[roots < 1e-3] = 0.0
-        turns = _turning_points(np.minimum(roots, REACH))
+        # Far out the fits are rough, and a false branch there would cost the hardest simulations.
+        turns = _turning_points(np.interp(roots, [0, _FINE, REACH], [0, _FINE, _FINE + 0.1]))
         for a, b in pairwise(turns):
             from_top = roots[a : b + 1][:: -1 if roots[a] < roots[b] else 1]
             from_top[:] = np.maximum(np.minimum.accumulate(from_top), from_top[-1])
