@@ -204,9 +204,20 @@ def contour_values(size):
     )
 
 
-def slow_model(x, y, z):
-    busy = sum(math.sin(step) for step in range(150_000))
-    return math.sin(x * y) + z * x + 0 * busy
+def two_workers(steps):
+    def slow_model(x, y, z):
+        busy = sum(math.sin(step) for step in range(steps))
+        return math.sin(x * y) + z * x + 0 * busy
+
+    inputs = [ps.triangular(0, 1, 2) for _ in range(3)]
+    return Case(
+        f"Black box with {steps:,} sines a call, on two workers",
+        lambda: ps.extend(slow_model, *inputs, workers=2),
+        "one worker",
+        lambda: ps.extend(slow_model, *inputs),
+        target=1.6,
+        wall=True,
+    )
 
 
 def cases():
@@ -234,12 +245,4 @@ def cases():
         lambda: ps.extend_implicit(lambda x, y: np.sin(y) - x, angle, bounds=(0, 10)).region(),
         error=lambda region: abs(region.hull[0] - math.asin(0.215)),
     )
-    inputs = [ps.triangular(0, 1, 2) for _ in range(3)]
-    yield Case(
-        "Slow black box on two workers",
-        lambda: ps.extend(slow_model, *inputs, workers=2),
-        "one worker",
-        lambda: ps.extend(slow_model, *inputs),
-        target=1.6,
-        wall=True,
-    )
+    yield from map(two_workers, (150_000, 450_000))
