@@ -55,8 +55,8 @@ def stein(ax, q=10, truth=10):
     bayes = ps.transform(stats.ncx2(q, x @ x), "symmetric")
     print(f"Stein, true φ = {truth}: by extension {marginal.region()}, by Bayes {bayes.region()}")
     ps.plot({"extension principle": marginal, "Bayesian marginal": bayes}, ax=ax)
-    ax.axvline(truth, color="black", linestyle=":")
-    ax.annotate(" true φ", (truth, 1.01), ha="right")
+    ax.vlines(truth, 0, 1, color="black", linestyle=":")
+    ax.annotate(" true φ", (truth, 0.6))
     ax.set(title=f"Stein's example, q = {q}", xlabel="φ = ‖θ‖²")
 
 
