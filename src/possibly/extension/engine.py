@@ -2,10 +2,9 @@
 
 import copy
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -13,9 +12,8 @@ from possibly.extension.cuts import Image
 from possibly.extension.dependence import Dependence, step_heights
 from possibly.extension.enumeration import enumerated
 from possibly.extension.evaluators import ExhaustedError
-from possibly.extension.formulas import Call, Given, Joined, Root, plan
+from possibly.extension.formulas import Call, Joined, Root, plan
 from possibly.extension.model import Model
-from possibly.extension.options import Options
 from possibly.extension.problem import Problem
 from possibly.extension.propagated import Propagated, stacked, staircase
 from possibly.extension.sampling import Sampler
@@ -148,11 +146,6 @@ def contour_of_image(
         if heights.size <= (_MOST_DIRECT_STEPS if quick else _MOST_STEPS[image.searched]):
             return staircase(image, accuracy, heights, integer)
     return Propagated(image, accuracy, heights, integer)
-
-
-def image_of(function: Callable[[Any], Any], contour: Contour) -> Contour:
-    """Return the contour of a function of one quantity. The function takes one point."""
-    return Result(Call(function, (Given(contour),)), "unknown", Options()).contour
 
 
 def relabelled(contour: Contour, name: str | None) -> Contour:
