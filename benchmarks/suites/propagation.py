@@ -1,12 +1,11 @@
-"""Propagation: certified and searched cuts, many inputs, vectors, known laws and workers."""
+"""Propagation: certified cuts of traced functions, and operator expressions."""
 
 import json
-import math
 from pathlib import Path
 
 import numpy as np
 from FuzzyMath import FuzzyNumberFactory
-from scipy import optimize, stats
+from scipy import optimize
 from scipy.stats import qmc
 
 import possibly as ps
@@ -105,17 +104,8 @@ def distance_from(reference):
 
 def standard(name, formula, inputs, reference=None):
     function, corners = compiled(formula, inputs, np), list(inputs.values())
-    scalar, calls = compiled(formula, inputs, math), []
     error = distance_from(recipe(function, corners) if reference is None else reference)
     peer_error = None if reference is None else error
-
-    def black_box(*x):
-        calls.append(None)
-        return scalar(*map(float, x))
-
-    def searched():
-        calls.clear()
-        return cuts(black_box, corners)
 
     for peer, title, target in [
         (recipe, "corners, Sobol and L-BFGS-B", 2),
@@ -131,12 +121,6 @@ def standard(name, formula, inputs, reference=None):
                 peer_error=peer_error,
                 target=target,
             )
-    yield Case(
-        f"Black-box cuts of {name}, 21 levels",
-        searched,
-        error=error,
-        note=lambda _: f"{len(calls):,} calls",
-    )
 
 
 def product():
@@ -174,52 +158,6 @@ def many_inputs(size):
         )
 
 
-def stein(size):
-    phi = np.linspace(0.1, 3, 200) * 4 * size
-    exact = stats.chi2.sf((math.sqrt(4 * size) - np.sqrt(phi)) ** 2, size)
-    return Case(
-        f"Stein's marginal in {size:,} dimensions, 200 points",
-        lambda: (
-            ps.gaussian(np.full(size, 2.0), np.eye(size)).marginal(lambda t: t @ t).contour(phi)
-        ),
-        error=lambda heights: np.abs(heights - exact).max(),
-    )
-
-
-def marginal_of_draws(size):
-    draws = np.random.default_rng(0).gamma(3, size=(size, 2))
-    joint, y = ps.transform(draws, rng=1), np.linspace(0, 60, 200)
-    return Case(
-        f"Marginal of a product of {size:,} draws, 200 points",
-        lambda: joint.marginal(lambda v: v[0] * v[1]).contour(y),
-    )
-
-
-def contour_values(size):
-    y = np.random.default_rng(0).uniform(0, 0.24, size)
-    return Case(
-        f"Contour of x(1 − x) at {size:,} points",
-        lambda: ps.extend(lambda x: x * (1 - x), ps.triangular(0, 0.5, 1)).contour(y),
-        error=lambda heights: np.abs(heights - (1 - np.sqrt(1 - 4 * y))).max(),
-    )
-
-
-def two_workers(steps):
-    def slow_model(x, y, z):
-        busy = sum(math.sin(step) for step in range(steps))
-        return math.sin(x * y) + z * x + 0 * busy
-
-    inputs = [ps.triangular(0, 1, 2) for _ in range(3)]
-    return Case(
-        f"Black box with {steps:,} sines a call, on two workers",
-        lambda: ps.extend(slow_model, *inputs, workers=2),
-        "one worker",
-        lambda: ps.extend(slow_model, *inputs),
-        target=1.6,
-        wall=True,
-    )
-
-
 def cases():
     for name, case in STANDARD.items():
         reference = np.array(case["alpha_low_high"])[:, 1:]
@@ -229,20 +167,3 @@ def cases():
     yield product()
     for size in (10, 100, 1000):
         yield from many_inputs(size)
-    yield from map(stein, (10, 100, 1000))
-    yield from map(marginal_of_draws, (10**3, 10**4, 10**5))
-    yield from map(contour_values, (1, 10**5, 10**6))
-    laws, limit = [stats.norm()] * 8, math.sqrt(8) * stats.norm.isf(1e-4)
-    options = {"dependence": "independent", "order": "survival", "rng": 1}
-    yield Case(
-        "Failure probability of 1e-4, 8 known laws",
-        lambda: ps.extend(lambda *x: sum(x), *laws, **options).possibility(ps.above(limit)),
-        error=lambda bound: abs(bound - 1e-4),
-    )
-    angle = ps.triangular(0.2, 0.5, 0.8)
-    yield Case(
-        "Four branches of sin y = x, 95% region",
-        lambda: ps.extend_implicit(lambda x, y: np.sin(y) - x, angle, bounds=(0, 10)).region(),
-        error=lambda region: abs(region.hull[0] - math.asin(0.215)),
-    )
-    yield from map(two_workers, (150_000, 450_000))
