@@ -1,6 +1,7 @@
 """Laws on finitely many labels that obey probability intervals and linear constraints."""
 
 from collections.abc import Hashable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ MAX_CONSTRAINED_LABELS = 1000
 
 _ROUNDING = 1e-9
 _HIGHS = {
-    "presolve": False,
+    "output_flag": False,
+    "presolve": "off",
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-10,
 }
@@ -60,35 +62,34 @@ class Polytope(FiniteCredal):
         scales[scales == 0] = 1.0
         self.labels, self.box = box.labels, box
         self.rows, self.limits = rows / scales[:, None], limits / scales
-        self._solve(np.zeros((1, len(self.labels))))
+        self._prices(np.zeros((1, len(self.labels))))
 
-    def _solve(self, objectives: Array) -> Any:
-        """Maximise each row. They go to HiGHS as one program, since a call costs more than one."""
-        from scipy import optimize, sparse
-
-        count, size = objectives.shape
-        blocks = sparse.eye_array(count)
-        result = optimize.linprog(
-            -objectives.ravel(),
-            A_ub=sparse.kron(blocks, sparse.csr_array(self.rows), format="csr"),
-            b_ub=np.tile(self.limits, count),
-            A_eq=sparse.kron(blocks, np.ones((1, size)), format="csr"),
-            b_eq=np.ones(count),
-            bounds=np.tile(np.column_stack([self.box.lows, self.box.highs]), (count, 1)),
-            method="highs",
-            options=_HIGHS,
-        )
-        if result.status == 2:
-            raise ValueError("No law obeys all of these constraints. Relax or remove one of them.")
-        if result.status != 0:
-            raise ValueError(f"The linear program failed ({result.message}). Rescale its rows.")
-        return result
+    def _prices(self, objectives: Array) -> Array:
+        """Maximise each row, starting from the last one's optimum, and return the dual values."""
+        highspy: Any = import_module("highspy")
+        solver, size = highspy.Highs(), len(self.labels)
+        for option, value in _HIGHS.items():
+            solver.setOptionValue(option, value)
+        columns = np.arange(size, dtype=np.int32)
+        solver.addVars(size, self.box.lows, self.box.highs)
+        solver.addRow(1.0, 1.0, size, columns, np.ones(size))
+        for row, limit in zip(self.rows, self.limits, strict=True):
+            solver.addRow(-np.inf, limit, size, columns, row)
+        duals = []
+        for objective in objectives:
+            solver.changeColsCost(size, columns, -objective)
+            solver.run()
+            status = solver.getModelStatus()
+            if status == highspy.HighsModelStatus.kInfeasible:
+                raise ValueError("No law obeys all of these constraints. Relax or remove one.")
+            if status != highspy.HighsModelStatus.kOptimal:
+                cause = solver.modelStatusToString(status)
+                raise ValueError(f"The linear program failed ({cause}). Rescale its rows.")
+            duals.append(solver.getSolution().row_dual[1:])
+        return np.asarray(np.maximum(-np.array(duals), 0.0))
 
     def _maxima(self, objectives: Array) -> Array:
-        step = max(1, 1000 // len(self.labels))
-        batches = [objectives[start : start + step] for start in range(0, len(objectives), step)]
-        duals = np.concatenate([self._solve(batch).ineqlin.marginals for batch in batches])
-        prices = np.maximum(-duals, 0.0).reshape(len(objectives), -1)
+        prices = self._prices(objectives)
         # By weak duality this is an upper bound at any prices, so solver error cannot lower it.
         relaxed = [self.box.upper_expectation(row) for row in objectives - prices @ self.rows]
         return np.asarray(prices @ self.limits + relaxed)
