@@ -19,7 +19,7 @@ def looks_like_chain(draws: Array) -> bool:
     if len(window) < 30 or is_sorted.any():
         return False
     lag = max(3, int(np.sqrt(len(window)) / 5))
-    ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in window.T])
+    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in window.T])
     near = np.abs(ranks[1 : 1 - lag] - ranks[:-lag])
     excess = np.abs(ranks[lag:] - ranks[:-lag]) - near
     return bool((excess.mean(axis=0) * np.sqrt(len(excess)) > 4.5 * excess.std(axis=0)).any())

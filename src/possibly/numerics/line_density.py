@@ -1,14 +1,14 @@
 """The shape of a density on the line, estimated quickly from any number of points."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from possibly.numerics.arrays import FAR, Array, Indices
+from possibly.numerics.lookup import blocks, locate
 from possibly.numerics.mixtures import LEAST_POINTS, Mixture, normalised, resolution
 
-_GROUPS, _GAPS = 160, 96
+_GROUPS, _GAPS = 112, 64
 _MOST_PARTS = 64
+_STEPS = 25
 _SLICES = (1, 2, 3, 5, 8, 12)
 # More points than this would buy components that hardly shorten a region.
 _MOST_EVIDENCE = 4000
@@ -19,15 +19,22 @@ _HALF = np.concatenate(
 _NODES = np.concatenate([-_HALF, [0.0], _HALF])
 
 
-@dataclass(frozen=True)
 class Lines:
     """The straight lines through the points (x, y), and level beyond them."""
 
-    x: Array
-    y: Array
+    def __init__(self, x: Array, y: Array) -> None:
+        self.x = x
+        # Entry i is for the stretch above i of the points.
+        self._starts, self._heights = np.append(x[0], x), np.append(y[0], y)
+        self._slopes = np.pad(np.diff(y) / np.diff(x), 1)
 
     def __call__(self, x: Array) -> Array:
-        return np.asarray(np.interp(x, self.x, self.y))
+        cells, result = locate(self.x, x), np.empty(x.size)
+        for block in blocks(x.size):
+            cell = cells[block]
+            rise = (x[block] - self._starts.take(cell)) * self._slopes.take(cell)
+            np.add(rise, self._heights.take(cell), out=result[block])
+        return result
 
 
 def fit_order(points: Array) -> Lines:
@@ -40,7 +47,7 @@ def fit_order(points: Array) -> Lines:
         starts = np.union1d(apart, np.searchsorted(shares, np.arange(slices) / slices, "right"))
         if failures == 2 or (slices > 1 and starts.size * 2 * LEAST_POINTS > points.size):
             break
-        fit = groups.fitted(starts) if slices > 1 else best
+        fit = groups.fitted(starts, best_score) if slices > 1 else best
         failures += 1
         if fit[1] > best_score:
             best, best_score, failures = fit, fit[1], 0
@@ -128,11 +135,11 @@ class _Groups:
         scores = total * (np.log(total) - np.log(variances + self._floor) / 2)
         return np.where(total >= LEAST_POINTS, scores, -np.inf)
 
-    def fitted(self, starts: Indices) -> tuple[Mixture, float]:
+    def fitted(self, starts: Indices, to_beat: float = -np.inf) -> tuple[Mixture, float]:
         """Return the mixture that expectation-maximisation grows from stretches, and its score."""
         labels = np.searchsorted(starts, np.arange(self.counts.size), side="right") - 1
         shares, score = (labels == np.arange(starts.size)[:, None]).astype(float), -np.inf
-        for _ in range(25 if starts.size > 1 else 1):
+        for left in reversed(range(_STEPS if starts.size > 1 else 1)):
             weights = shares * self.counts
             totals = weights.sum(axis=1)
             if not (kept := totals > 0.1).all():
@@ -147,7 +154,9 @@ class _Groups:
             tops = np.log(totals) + np.log(precisions) / 2
             logs, shares = normalised(tops[:, None] - squares * (precisions[:, None] / 2))
             previous, score = score, float(logs @ self.counts)
-            if abs(score - previous) < 0.01 * self._penalty:
+            # Gains shrink from step to step, so a fit that is far behind will not catch up.
+            gain, behind = abs(score - previous), to_beat - score + self._penalty * tops.size
+            if gain < 0.04 * self._penalty or gain * (left + 1) / 2 < behind:
                 break
         mixture = Mixture(tops, means[:, None], np.sqrt(precisions)[:, None, None])
         return mixture, score - self._penalty * tops.size

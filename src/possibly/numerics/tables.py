@@ -4,15 +4,14 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from possibly.numerics.arrays import Array, ArrayFunction, Indices
+from possibly.numerics.lookup import blocks, locate
 
 _DEGREE = 9
 _NODES = -np.cos(np.pi * np.arange(_DEGREE + 1) / _DEGREE)
 _CHECKS = np.array([-0.985, -0.33, 0.66, 0.985])
 _ROUNDS, _SPLITS_PER_ROUND, _PARTS = 5, 64, 4
-_BUCKETS = 2**15
 _EVEN_CELLS, _EVEN_DEGREE = 2048, 4
 _EVEN_POINTS = np.array([0, 0.17, 0.5, 0.83, 1, 0.07, 0.67])  # The nodes, and then two checks.
-_BLOCK = 2**14  # Points evaluated at a time, so that the work stays in the processor's cache.
 
 
 class Table:
@@ -56,35 +55,13 @@ class Table:
     def fitted(self, x: Array) -> Array:
         """Return the polynomials' values, and NaN where there is none."""
         result = np.empty(x.size)
-        cells = self._cells(x)
+        cells = locate(self.edges, x)
         with np.errstate(invalid="ignore", over="ignore"):
-            for start in range(0, x.size, _BLOCK):
-                block = slice(start, start + _BLOCK)
+            for block in blocks(x.size):
                 cell = cells[block]
                 t = (x[block] - self._center.take(cell)) * self._stretch.take(cell)
                 np.exp(_horner(self._coefficients, cell, t), out=result[block])
         return result
-
-    def _cells(self, x: Array) -> Indices:
-        """Find each point's cell; for many points, mostly by arithmetic instead of by search."""
-        if x.size < 4 * _BUCKETS:
-            return np.searchsorted(self.edges, x, side="right")
-        low, high = np.quantile(x[:: x.size // 1000], [0.005, 0.995])
-        scale = _BUCKETS / max(high - low, 1e-290)
-
-        def bucket(points: Array) -> Indices:
-            with np.errstate(over="ignore"):
-                return np.asarray(np.clip((points - low) * scale, 0, _BUCKETS), dtype=np.intp)
-
-        of_edges = bucket(self.edges)
-        lookup = np.searchsorted(of_edges, np.arange(_BUCKETS + 1))
-        lookup[of_edges] = -1
-        cells = np.empty(x.size, dtype=np.intp)
-        for start in range(0, x.size, _BLOCK):
-            cells[start : start + _BLOCK] = lookup.take(bucket(x[start : start + _BLOCK]))
-        shared = np.flatnonzero(cells < 0)
-        cells[shared] = np.searchsorted(self.edges, x[shared], side="right")
-        return cells
 
 
 class EvenTable:
@@ -115,13 +92,11 @@ class EvenTable:
 
     def __call__(self, x: Array) -> Array:
         result = np.empty(x.size)
-        for start in range(0, x.size, _BLOCK):
-            place = self._place(x[start : start + _BLOCK])
+        for block in blocks(x.size):
+            place = self._place(x[block])
             whole = np.floor(place)
             place -= whole
-            result[start : start + _BLOCK] = _horner(
-                self._coefficients, whole.astype(np.intp), place
-            )
+            result[block] = _horner(self._coefficients, whole.astype(np.intp), place)
         return _filled(result, self._table, x)
 
 

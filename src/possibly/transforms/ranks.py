@@ -8,9 +8,10 @@ from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import VectorContour
 from possibly.measure.piecewise import Piecewise
 from possibly.measure.sets import RealSet
-from possibly.numerics.arrays import EPSILON, Array, ArrayFunction
+from possibly.numerics.arrays import EPSILON, Array, ArrayFunction, Indices
 from possibly.numerics.grids import ladder, subdivided
 from possibly.numerics.landscape import Landscape
+from possibly.numerics.lookup import blocks
 from possibly.numerics.mixtures import Mixture, fit_mixture
 
 
@@ -24,25 +25,29 @@ class Ranks:
     def __init__(self, scores: Array, effective: float | None = None, noise: float = 0.0) -> None:
         scores = np.sort(scores)
         finite = scores[np.searchsorted(scores, -np.inf, "right") : np.searchsorted(scores, np.inf)]
-        finite -= noise + 16 * EPSILON * np.abs(finite)
-        self._thresholds, self.effective = scores, effective or float(scores.size)
-        self.heights = np.arange(scores.size + 1.0)
-        self.heights *= self.effective / scores.size
-        self.heights += 1
-        self.heights /= self.effective + 1
-        self.heights[-1] = 1.0
+        for block in blocks(finite.size):
+            finite[block] -= noise + 16 * EPSILON * np.abs(finite[block])
+        self._thresholds, self.size = scores, scores.size
+        self._effective = effective or float(scores.size)
+
+    def height(self, count: Indices) -> Array:
+        """Return the height of a score that is no lower than `count` of the draws'."""
+        heights = (count * (self._effective / self.size) + 1) / (self._effective + 1)
+        return np.where(count == self.size, 1.0, heights)
 
     def __call__(self, scores: Array) -> Array:
-        if min(scores.size, self._thresholds.size) < 10_000:
-            return self.heights[np.searchsorted(self._thresholds, scores, side="right")]
+        if min(scores.size, self.size) < 10_000:
+            return self.height(np.searchsorted(self._thresholds, scores, side="right"))
         # In sorted order, each search starts near the last and finds its memory in the cache.
-        ranking, result = np.argsort(scores), np.empty(scores.size)
-        result[ranking] = self.heights[np.searchsorted(self._thresholds, scores[ranking], "right")]
-        return result
+        ranking, counts = np.argsort(scores), np.empty(scores.size, dtype=np.intp)
+        counts[ranking] = np.searchsorted(self._thresholds, scores[ranking], side="right")
+        return self.height(counts)
 
     def threshold(self, alpha: float) -> float:
         """Return the least score whose height is alpha or more."""
-        count = np.searchsorted(self.heights, alpha)
+        guess = int((alpha * (self._effective + 1) - 1) * self.size / self._effective)
+        near = np.clip(guess + np.arange(-1, 3), 0, self.size)
+        count = near[np.searchsorted(self.height(near), alpha)]
         return float(self._thresholds[count - 1]) if count else -np.inf
 
 
@@ -81,7 +86,8 @@ class RankedLine(Piecewise):
         return RealSet.closed([self._bounds])
 
     def step_heights(self) -> Array | None:
-        return self._ranks.heights if self._ranks.heights.size <= 4096 else None
+        size = self._ranks.size
+        return self._ranks.height(np.arange(size + 1)) if size < 4096 else None
 
 
 class RankedVector(VectorContour):

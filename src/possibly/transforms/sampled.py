@@ -58,9 +58,7 @@ def from_draws(
         accuracy, noise = replace(accuracy, route=route, seed=streams.seed), 1e-11
         if draws.ndim == 1:
             line = fit_order(fitted)
-            # Sorted draws are quicker to read, but a chain's sequence is still needed.
-            scores = line(draws if chain else np.sort(draws))
-            ranks, accuracy = _ranked(scores, accuracy, memory, noise)
+            ranks, accuracy = _ranked(line(draws), accuracy, memory, noise)
             return RankedLine(line, ranks, line.x, ends, accuracy)
         mixture = fit_mixture(fitted, streams.generator(1))
         function: ArrayFunction = mixture.log_density
@@ -153,7 +151,7 @@ def _by_named_order(draws: Array, order: str, accuracy: Accuracy, memory: float 
     ranks, accuracy = _ranked(draws, accuracy, memory, 0.0)
     edges, repeats = np.unique(draws, return_counts=True)
     below = np.append(0, np.cumsum(repeats))
-    rising, falling = ranks.heights[below], ranks.heights[draws.size - below]
+    rising, falling = ranks.height(below), ranks.height(draws.size - below)
     if order != "symmetric":
         return Steps(edges, rising if order == "cumulative" else falling, accuracy)
     between = np.minimum(1, 2 * np.minimum(rising, falling))
