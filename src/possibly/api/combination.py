@@ -65,9 +65,9 @@ def combine(
     if isinstance(contours[0], list | tuple):
         raise TypeError("Pass the contours one by one. For a list, write combine(*contours).")
     sources = [contour_of(p, "Each source") for p in contours]
-    parents = [source.accuracy for source in sources]
+    parents = list(dict.fromkeys(source.accuracy for source in sources))
     if guarantee:
-        parents = [_declared(accuracy) for accuracy in parents]
+        parents = list(map(_declared, parents))
     if dependence == "independent":
         _check_independent(sources, parents)
     if at_least is None:

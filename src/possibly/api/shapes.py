@@ -1,6 +1,7 @@
 """Contours stated outright: by an expert, by moments or by a formula."""
 
 import math
+import numbers
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -17,6 +18,8 @@ from possibly.shapes.custom import CustomLine, CustomVector
 from possibly.shapes.elliptical import Bell, Elliptical, Radial
 from possibly.shapes.moments import Chebyshev, Gauss, Markov
 from possibly.shapes.trapezoid import Trapezoid
+
+_NORMAL = Accuracy(Guarantee.DISTRIBUTION, Method.EXACT, "closed form for a normal law")
 
 
 def finite(heights: Mapping[Any, float], *, name: str | None = None) -> Possibility:
@@ -149,8 +152,9 @@ def gaussian(
     >>> round(gaussian([0, 0], [[1, 0], [0, 4]]).contour([0, 2]), 4)
     0.6065
     """
+    if isinstance(mean, numbers.Real) and isinstance(cov, numbers.Real) and real(cov, "cov") >= 0:
+        return _named(Bell(real(mean, "mean"), math.sqrt(cov), Radial(1), _NORMAL), name)
     center, spread = real_array(mean, "mean").copy(), real_array(cov, "cov")
-    accuracy = Accuracy(Guarantee.DISTRIBUTION, Method.EXACT, "closed form for a normal law")
     size = center.size
     if center.ndim > 1 or not size or spread.shape not in [(), (size,), (size, size)]:
         raise ValueError(
@@ -158,9 +162,9 @@ def gaussian(
             "length d with a d × d matrix, or a number with a variance."
         )
     if not center.ndim and spread.item() >= 0:
-        return _named(Bell(center.item(), math.sqrt(spread.item()), Radial(1), accuracy), name)
+        return gaussian(center.item(), spread.item(), name=name)
     matrix = spread if spread.ndim == 2 else np.eye(size) * spread
-    return _named(Elliptical(center.ravel(), matrix, _names(names, size), accuracy), name)
+    return _named(Elliptical(center.ravel(), matrix, _names(names, size), _NORMAL), name)
 
 
 def from_contour(

@@ -9,15 +9,16 @@ from scipy import special
 
 from possibly.credal.focal import cell_points
 from possibly.credal.nested import on_line
-from possibly.credal.terrain import grid_over, outline, turns
+from possibly.credal.terrain import grid_over, outline, thinned, turns
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.piecewise import Piecewise, Steps
 from possibly.measure.sets import LINE, RealSet
 from possibly.numerics.arrays import Array, ArrayFunction, Mask
 from possibly.numerics.bisection import boundary
+from possibly.numerics.grids import subdivided
 from possibly.numerics.landscape import Landscape
-from possibly.shapes.elliptical import Bell, Falloff
+from possibly.shapes.elliptical import Bell, Falloff, Radial
 
 _SMALLEST = 1e-290  # Dividing by a supremum below this would leave no digits in the tails.
 _BLOCK = 2**20
@@ -47,11 +48,8 @@ class Rule:
 
     def over(self, sources: Sequence[LineContour] | Sequence[VectorContour]) -> ArrayFunction:
         """Return the function that pools the sources' heights at any points."""
-        bells = [source for source in sources if type(source) is Bell and source.scale]
-        if len(bells) == len(sources) and len({bell.radial for bell in bells}) == 1:
-            # Published estimates with standard errors, however many, take one call.
-            centers, scales = np.array([(bell.center, bell.scale) for bell in bells]).T[:, :, None]
-            return partial(self._at, [_Bells(centers, scales, bells[0].radial).values], len(bells))
+        if bells := _alike(sources):
+            return partial(self._at, [bells.values], len(sources))
         return partial(self._at, [source.values for source in sources], len(sources))
 
     def _at(self, rows: Sequence[ArrayFunction], size: int, x: Array) -> Array:
@@ -61,7 +59,7 @@ class Rule:
 
 @dataclass(frozen=True, eq=False)
 class _Bells:
-    """Bells of one shape, with a row for each."""
+    """Bells of one shape, such as published estimates, with a row for each."""
 
     centers: Array
     scales: Array
@@ -70,6 +68,14 @@ class _Bells:
     def values(self, x: Array) -> Array:
         with np.errstate(over="ignore"):
             return self.radial.height((x - self.centers) / self.scales)
+
+
+def _alike(sources: Sequence[Contour]) -> _Bells | None:
+    bells = [source for source in sources if type(source) is Bell and source.scale]
+    if len(bells) < len(sources) or any(bell.radial != bells[0].radial for bell in bells):
+        return None
+    centers, scales = np.array([(bell.center, bell.scale) for bell in bells]).T[:, :, None]
+    return _Bells(centers, scales, bells[0].radial)
 
 
 def is_vacuous(contour: Contour) -> bool:
@@ -133,18 +139,35 @@ class PooledLine(Piecewise):
         self, sources: Sequence[LineContour], rule: Rule, accuracy: Accuracy, integer: bool
     ) -> None:
         self._sources, self._rule, self.accuracy, self.integer = sources, rule, accuracy, integer
+        self._pooled = rule.over(sources)
+        self.probes_per_call = min(max(4000 // len(sources), 24), self.probes_per_call)
+        for survey in (self._around_one_peak, self._everywhere):
+            grid = survey()
+            heights = self._pooled(grid)
+            if heights.max(initial=0.0) >= _SMALLEST:
+                break
+        # Where nothing is possible there is nothing to find, and many sources make most of it so.
+        near = np.convolve(heights > 0, np.ones(3), "same") > 0
+        land = Landscape(self._pooled, grid[near] if near.any() else grid, integer=integer)
+        tops = np.append(land.knots[1:-1], land.x[land.y.argmax()])
+        self._knots = np.unique(np.append(tops, land.x[:: 1 + land.x.size // 100]))
+        self.top = _agreement(self._pooled(tops))
+
+    def _around_one_peak(self) -> Array:
+        """Return a coarse grid if the logs of the sources are concave, which leaves one peak."""
+        bells = _alike(self._sources)
+        if not bells or bells.radial != Radial(1) or self._rule.right < len(self._sources):
+            return np.empty(0)
+        centers = np.unique(bells.centers)
+        ends = centers[[0, -1]] + np.array([-1, 1]) * (np.ptp(centers) + bells.scales.max())
+        return subdivided(np.union1d(thinned(centers, 16), ends), 2)
+
+    def _everywhere(self) -> Array:
+        sources = self._sources
         # Many sources outline the same stretch of the line, so a few outlines are enough.
         marks = [outline(source) for source in sources[:: 1 + len(sources) // 8]]
         marks += [s.knots() if isinstance(s, Bell) and s.scale else turns(s) for s in sources]
-        self._pooled = rule.over(sources)
-        grid = grid_over(np.concatenate(marks), LINE.hull, size=2000, integer=integer)
-        # Where nothing is possible there is nothing to find, and many sources make most of it so.
-        near = np.convolve(self._pooled(grid) > 0, np.ones(3), "same") > 0
-        grid = grid[near] if near.any() else grid
-        land = Landscape(self._pooled, grid, integer=integer)
-        tops = np.append(land.knots[1:-1], land.x[land.y.argmax()])
-        self._knots = np.unique(np.append(tops, land.x[:: 1 + land.x.size // 100]))
-        self.top = _agreement(self._pooled(self._knots))
+        return grid_over(np.concatenate(marks), LINE.hull, size=2000, integer=self.integer)
 
     def values(self, x: Array) -> Array:
         return np.minimum(self._pooled(x) / self.top, 1.0)

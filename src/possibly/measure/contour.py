@@ -3,7 +3,7 @@
 import copy
 import math
 import numbers
-import uuid
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from functools import cached_property
@@ -29,12 +29,12 @@ class Contour:
 
     @cached_property
     def origins(self) -> frozenset[str]:
-        return frozenset({uuid.uuid4().hex})
+        return frozenset({os.urandom(16).hex()})
 
     def copy(self) -> Self:
         """Return a different quantity with the same contour."""
         twin = copy.copy(self)
-        twin.origins = frozenset({uuid.uuid4().hex})
+        twin.origins = frozenset({os.urandom(16).hex()})
         return twin
 
     def standard_errors(self, heights: Array) -> Array:

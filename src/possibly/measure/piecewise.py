@@ -9,11 +9,13 @@ from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import LineContour
 from possibly.measure.sets import Piece, RealSet
 from possibly.numerics.arrays import FAR, Array, Indices, Mask
-from possibly.numerics.bisection import boundary
+from possibly.numerics.bisection import PROBES_PER_CALL, boundary
 
 
 class Piecewise(LineContour):
     """A contour that is monotone between its knots; cuts and suprema follow from its values."""
+
+    probes_per_call = PROBES_PER_CALL
 
     @abstractmethod
     def knots(self) -> Array:
@@ -38,7 +40,9 @@ class Piecewise(LineContour):
         inside = reaches(heights)
         change = np.flatnonzero(inside[:-1] != inside[1:])
         inner, outer = points[change + ~inside[change]], points[change + inside[change]]
-        last, first = boundary(lambda x: reaches(self.at_points(x)), inner, outer)
+        last, first = boundary(
+            lambda x: reaches(self.at_points(x)), inner, outer, self.probes_per_call
+        )
         # Both floats bound the same set. Name the end by the knot, or by the root if it is one.
         closed = (last == inner) | ((first != outer) & (not strict))
         ends = list(zip(np.where(closed, last, first).tolist(), closed.tolist(), strict=True))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from possibly.numerics.arrays import Array, Mask
 
 _SIGN = np.uint64(1 << 63)
-_PROBES_PER_CALL = 256
+PROBES_PER_CALL = 256
 
 
 def _rank(x: Array) -> NDArray[np.uint64]:
@@ -28,16 +28,18 @@ def dividers(a: Array, b: Array, parts: int) -> Array:
     return _unrank(np.minimum(low + np.arange(1, parts, dtype=np.uint64)[:, None] * step, high))
 
 
-def boundary(holds: Callable[[Array], Mask], inside: Array, outside: Array) -> tuple[Array, Array]:
+def boundary(
+    holds: Callable[[Array], Mask], inside: Array, outside: Array, per_call: int = PROBES_PER_CALL
+) -> tuple[Array, Array]:
     """Narrow each bracket to two adjacent floats: the last where `holds`, the first where not.
 
     `holds` gets one row of probes per bracket. The search counts floats rather than measuring
     length, so it needs no scale or tolerance, and either end may be infinite. A few brackets get
-    many probes per call, because the cost of a call then outweighs the cost of a probe.
+    many probes `per_call`, because the cost of a call then outweighs the cost of a probe.
     """
     good, bad = _rank(inside), _rank(outside)
     rising = (bad > good)[:, None]
-    parts = max(2, _PROBES_PER_CALL // max(1, good.size))
+    parts = max(2, per_call // max(1, good.size))
     multiples = np.arange(1, parts, dtype=np.uint64)
     rows = np.arange(good.size)
     while True:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from possibly.numerics.arrays import Array, ArrayFunction, Indices
+from possibly.numerics.arrays import Array, ArrayFunction, Indices, Mask
 from possibly.numerics.bisection import boundary
 from possibly.numerics.graph import Graph
 
@@ -68,10 +68,18 @@ class Landscape(Graph):
         flat = np.minimum(np.searchsorted(high, y), high.size - 1)
         return np.where((low[flat] <= y) & (y <= high[flat]), high[flat], y)
 
+    def _within_flats(self, x: Array, y: Array) -> Mask:
+        """Return the inner points of stretches that are level, and longer than a few floats."""
+        still = self._slopes(y) == 0
+        change = np.flatnonzero(np.diff(still, prepend=False, append=False))
+        first, last = change[::2], change[1::2]
+        long = x[last] / 2 - x[first] / 2 > 32 * np.spacing(np.abs(x[first]))
+        still[still] = long.repeat(last - first)
+        return np.pad(still[:-1] & still[1:], 1)
+
     def _with_flats(self, x: Array, y: Array) -> tuple[Array, Array]:
         """Note the heights of the flat stretches, and add the points where each one ends."""
-        still = self._slopes(y) == 0
-        inside = np.pad(still[:-1] & still[1:], 1)
+        inside = self._within_flats(x, y)
         levels = np.unique(y[inside & np.isfinite(y)])
         if levels.size:
             apart = np.diff(levels) > _SAME_FLAT * np.abs(levels[1:]) + _SAME_FLAT * self.unit
@@ -122,7 +130,8 @@ class Landscape(Graph):
             vertex = x + step * np.clip(np.nan_to_num((right - left) / (2 * bend)), -1, 1)
             # At a jump, the top is all on one side.
             smooth = np.abs(right - left) <= 0.9 * bend
-            return np.where(smooth & (height - sign * self(vertex) <= 1e-4 * bend), vertex, x)
+            loss = np.minimum(1e-4 * bend, 1e-9 * (np.abs(height) + self.unit))
+            return np.where(smooth & (height - sign * self(vertex) <= loss), vertex, x)
 
     def _run(self, first: int, last: int) -> Run:
         uphill = slice(None, None, 1 if self.y[first] <= self.y[last] else -1)
