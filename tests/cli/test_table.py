@@ -6,8 +6,10 @@ import sys
 import numpy as np
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from possibly.cli import sheets
+from possibly.cli import cells, grid
 from possibly.cli.sheets import Reading
 from possibly.cli.table import read_table
 
@@ -149,13 +151,13 @@ def test_labels_and_truth_values(read):
         read("sex,n\nmale,1\nMale,2\n", "sex").labels("sex")
 
 
-def workbook(**cells):
+def workbook(**changes):
     book = openpyxl.Workbook()
     book.active.append(["Notes only"])
     sheet = book.create_sheet("Results")
     for row in [["Trial 7"], [], ["Dose", "größe"], *zip(DOSE, SIZE, strict=True)]:
         sheet.append(row)
-    for place, value in cells.items():
+    for place, value in changes.items():
         sheet[place] = value
     content = io.BytesIO()
     book.save(content)
@@ -199,7 +201,7 @@ def test_rows_keep_their_numbers_in_a_long_file(read, header):
 
 def test_row_limit(read):
     with pytest.raises(ValueError, match="5,000,000 rows"):
-        read("x\n" + "1\n" * sheets.MAX_ROWS, "x")
+        read("x\n" + "1\n" * grid.MAX_ROWS, "x")
 
 
 @pytest.mark.parametrize(
@@ -217,3 +219,48 @@ def test_rows_that_could_be_one_number_or_two(tmp_path, text, one, separator, fi
     for stated, expected in [(";", one), (separator, first_of_two)]:
         table = read_table(str(path), [], Reading(separator=stated))
         assert table.numbers(table.names[0]).tolist() == expected
+
+
+@pytest.mark.parametrize("first", ["NA", "n/a", "1O.5", "l0.5", "<0.5", "12 kg", "#DIV/0!", "inf"])
+def test_a_faulty_first_value_is_no_header(read, first):
+    with pytest.raises(ValueError, match="row 1, column value"):
+        read(f"{first}\n2\n3\n")
+
+
+def test_a_lone_header_is_never_taken_silently(read):
+    assert read("yes\nno\nyes\n").numbers("value").tolist() == [1, 0, 1]
+    assert read("lost\n2\n3\n").account().endswith('2 rows used, under the header "lost"')
+    assert read("24h\n2\n3\n", "24h").account().endswith("2 rows used")
+    assert read("2024 trial\nmass\n2\n3\n").names == ["mass"]
+    assert read("V1\n2\n3\n").names == ["V1"]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.text("0123456789+-.,eE _nafi\t\0\x1f\xa0", max_size=7), st.sampled_from([".", ",", None]))
+def test_the_quick_reading_agrees_with_the_careful_one(cell, mark):
+    rows = grid.Grid.of_lines(f"{cell};and what follows it", ";", "")
+    (value,) = cells.plain_numbers(rows.padded(0), mark)
+    assert np.isnan(value) or value == cells.read_number(cell, mark, False)
+
+
+def test_long_cells(read):
+    note = "a, b " * 40_000
+    table = read(f'x,note\n0.{"0" * 60}1,"{note}"\n2,\n', "x", "note")
+    assert table.numbers("x").tolist() == [1e-61, 2]
+
+
+def test_what_a_workbook_could_hide(read):
+    assert read(workbook(A4=1.234), "dose", decimal="comma").numbers("dose")[0] == 1.234
+    with pytest.raises(ValueError, match=r'"v1\.0" is not a number'):
+        read(workbook(B4="v1.0"), "größe")
+    book = openpyxl.Workbook()
+    book.active.append(["x"])
+    book.active.append([9])
+    sheet = book.create_sheet()
+    for value in ["x", 1, "#DIV/0!", 2]:
+        sheet.append([value])
+    book.active.sheet_state, book.active = "hidden", sheet
+    sheet["XFD1000000"].number_format = "0.00"
+    book.save(content := io.BytesIO())
+    with pytest.raises(ValueError, match='row 3, column x: "#DIV/0!" is not a number'):
+        read(content.getvalue(), "x")

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from possibly.cli.cells import is_missing, is_truth, readings
+from possibly.cli.cells import is_missing, is_number, is_truth, resembles_value
 from possibly.cli.grid import Row, is_empty
 from possibly.cli.names import listing, matches, quoted
 from possibly.cli.sheets import Reading, Sheet, read_sheets
 
 _SEARCHED_ROWS = 500
+_SEARCHED_CELLS = 200_000
 _MOST_DETAILS = 20
+_NO_HEADER = ("value",)
 _REMARK = re.compile(r"#+(\s|$)|```")
 
 
@@ -21,11 +23,15 @@ def is_remark(row: Row) -> bool:
 
 
 class Located(NamedTuple):
-    """A sheet, the number of its rows before the data, and its column names."""
+    """A sheet, the number of its rows before the data, and its column names.
+
+    `guessed` marks the header of a lone column that the user did not name: it could be a value.
+    """
 
     sheet: Sheet
     start: int
     header: Row
+    guessed: bool = False
 
 
 def locate(path: str, names: Sequence[str], reading: Reading) -> Located:
@@ -33,7 +39,9 @@ def locate(path: str, names: Sequence[str], reading: Reading) -> Located:
     other, filled = None, None
     for sheet in read_sheets(path, reading):
         if found := _header(sheet, names, reading.skip_row):
-            return Located(sheet, *found)
+            start, header = found
+            guessed = not names and _width(header) == 1 and header is not _NO_HEADER
+            return Located(sheet, start, header, guessed)
         if not other and (found := _header(sheet, [], reading.skip_row)):
             other = Located(sheet, *found)
         filled = filled or (None if all(map(is_empty, sheet.rows)) else sheet)
@@ -54,9 +62,10 @@ def _header(sheet: Sheet, names: Sequence[str], skipped: Collection[int]) -> tup
 
     With `names`, the header must hold them all. A lone column of numbers needs no header.
     """
+    top = sheet.rows.take(slice(_SEARCHED_ROWS))
     rows = [
         (number, row)
-        for number, row in enumerate(sheet.rows.take(slice(_SEARCHED_ROWS)), 1)
+        for number, row in enumerate(top.take(top.first < _SEARCHED_CELLS), 1)
         if not is_empty(row) and number not in skipped
     ]
     if names:
@@ -73,34 +82,43 @@ def _named(rows: list[tuple[int, Row]], names: Sequence[str]) -> tuple[int, Row]
         if all(matches(name, row) for name in names):
             # A title may repeat a column's name, so the last match before the data counts.
             found = number, row
-        elif found and not is_remark(row) and any(map(readings, row)):
+        elif found and not is_remark(row) and any(map(is_number, row)):
             break
     return found
 
 
 def _unnamed(rows: list[tuple[int, Row]]) -> tuple[int, Row] | None:
     rows = _after_details(rows)
-    widths = Counter(_width(row) for _, row in rows if any(map(readings, row)))
+    widths = Counter(_width(row) for _, row in rows if any(map(is_number, row)))
     width = widths.most_common(1)[0][0] if widths else 1
     found = None
     for number, row in rows:
         filled = [cell for cell in row if not is_missing(cell)]
         # Yes and no may head the columns of a two-by-two table, but below a header they are data.
-        numeric = sum(bool(readings(cell) or (found and is_truth(cell))) for cell in filled)
+        numeric = sum(is_number(cell) or (found is not None and is_truth(cell)) for cell in filled)
+        if width == 1 == len(filled) and not found and _starts_lone_data(filled[0], rows, number):
+            numeric = 1
         if filled and not numeric:
             if not found or _follows_title(row, found[1]):
                 found = number, row
         elif _width(row) >= width and (numeric == len(filled) or (found and _width(found[1]) > 1)):
-            return found or ((number - 1, ("value",)) if width == 1 == len(row) else None)
+            return found or ((number - 1, _NO_HEADER) if width == 1 == len(row) else None)
     return found
+
+
+def _starts_lone_data(cell: str, rows: list[tuple[int, Row]], number: int) -> bool:
+    """Return whether text atop a lone column is a value, if a faulty one, and not its name."""
+    below = next((row[0] for later, row in rows if later > number), "")
+    is_title = not (is_missing(below) or is_number(below) or resembles_value(below))
+    return is_truth(cell) or (resembles_value(cell) and not is_title)
 
 
 def _after_details(rows: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
     """Drop a short block of labelled details, such as "Rows,20", that an empty row sets off."""
     for index, (number, row) in enumerate(rows[: min(len(rows) // 2 + 1, _MOST_DETAILS)]):
-        if index and number > rows[index - 1][0] + 1 and not any(map(readings, row)):
+        if index and number > rows[index - 1][0] + 1 and not any(map(is_number, row)):
             return rows[index:]
-        if readings(row[0]):
+        if is_number(row[0]):
             break
     return rows
 

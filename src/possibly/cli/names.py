@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 _MOST_LISTED = 12
 
 
+@lru_cache(maxsize=2**16)
 def _key(name: str) -> str:
     words = re.sub(r"[\s_.\[\],#]+", " ", unicodedata.normalize("NFKC", name).casefold())
     # Spaces between digits stay: theta[1,12] is not theta[11,2].
@@ -15,9 +17,19 @@ def _key(name: str) -> str:
 
 def matches(name: str, known: Sequence[str]) -> list[int]:
     """Return where `name` is in `known`: as it stands or, failing that, but for case and spaces."""
-    exact = [index for index, other in enumerate(known) if other.strip() == name]
-    key = _key(name)
-    return exact or [index for index, other in enumerate(known) if key and _key(other) == key]
+    exact, loose = _places(tuple(known))
+    return exact.get(name) or loose.get(_key(name) or None, [])
+
+
+@lru_cache(maxsize=8)
+def _places(known: tuple[str, ...]) -> tuple[dict[str, list[int]], dict[str | None, list[int]]]:
+    """Index the names, since thousands may be looked up among thousands."""
+    exact: dict[str, list[int]] = {}
+    loose: dict[str | None, list[int]] = {}
+    for place, name in enumerate(known):
+        exact.setdefault(name.strip(), []).append(place)
+        loose.setdefault(_key(name), []).append(place)
+    return exact, loose
 
 
 def resolve(name: str, known: Sequence[str], kind: str) -> str:

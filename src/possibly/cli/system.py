@@ -96,7 +96,7 @@ def _document(text: str) -> dict[str, Any]:
     if _DEEP_KEY.search(text):
         raise ValueError("a key is nested too deeply.")
     try:
-        parsed = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        parsed = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"this is not valid TOML. {error}.") from None
     except RecursionError:

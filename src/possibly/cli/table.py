@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, filterfalse, islice
 from typing import NoReturn
@@ -11,7 +11,7 @@ from typing import NoReturn
 import numpy as np
 
 from possibly.cli import cells
-from possibly.cli.grid import Grid, Row, is_empty
+from possibly.cli.grid import MAX_ROWS, Grid, Row, is_empty
 from possibly.cli.header import Located, is_remark, locate
 from possibly.cli.names import matches, quoted
 from possibly.cli.sheets import GAP, Reading
@@ -42,7 +42,7 @@ class Table:
     def __init__(
         self, located: Located, names: Sequence[str], reading: Reading, *, ragged: bool = False
     ) -> None:
-        sheet, start, header = located
+        sheet, start, header, self._guessed = located
         self.sheet, self._header, self._reading = sheet, header, reading
         self._numbers: dict[str, Array] = {}
         self._left_out: Counter[str] = Counter()
@@ -73,6 +73,8 @@ class Table:
         """Say how many rows were used, and what became of the others."""
         others = ", ".join(f"{count:,} {why}" for why, count in self._left_out.items() if count)
         used = f"{self.size:,} row{'s' * (self.size != 1)} used"
+        if self._guessed:
+            used += f", under the header {quoted(self._header[0].strip())}"
         return f"{self.sheet.name}: {used}" + (f" (left out: {others})" if others else "")
 
     def numbers(self, name: str) -> Array:
@@ -91,8 +93,8 @@ class Table:
         for label in dict.fromkeys(labels):
             first = spellings.setdefault(label.casefold(), label)
             if cells.is_missing(label):
-                error = cells.missing(labels.index(label), label)
-                self.refuse(error.index, name, str(error), error.fix)
+                error = cells.missing(label)
+                self.refuse(labels.index(label), name, str(error), error.fix)
             if first != label and len(label) > 2:
                 problem = f"{quoted(label)} is also written {quoted(first)}"
                 self.refuse(labels.index(label), name, problem)
@@ -110,14 +112,17 @@ class Table:
 
     def _data_rows(self, start: int) -> Grid:
         rows, width = self.sheet.rows.take(slice(start, None)), len(self._header)
-        used = ~np.isin(rows.number, list(self._reading.skip_row))
+        used = ~np.isin(rows.number, [n for n in self._reading.skip_row if n <= MAX_ROWS])
         self._left_out["skipped"] = int((~used).sum())
         odd = np.flatnonzero(used & ~(rows.start_with(_DATA_STARTS) & (rows.width == width)))
+        blank = rows.take(odd).blank()
+        self._left_out["empty"] = int(blank.sum())
+        used[odd[blank]], odd = False, odd[~blank]
         for index, row in zip(odd.tolist(), rows.take(odd), strict=True):
             if why := self._why_not_data(start + 1 + index, row):
                 self._left_out[why] += 1
                 used[index] = False
-        return rows.take(used)
+        return rows if used.all() else rows.take(used)
 
     def _why_not_data(self, number: int, row: Row) -> str | None:
         width = len(self._header)
@@ -140,11 +145,12 @@ class Table:
 
     def _refuse_doubtful_split(self) -> None:
         """Refuse rows that read as well as one number as they do as two."""
-        lines = [",".join(row).rstrip() for row in self._rows.take(slice(_SAMPLE))]
+        first = quoted(",".join(self._rows[0]).rstrip())
         for heading, numbers, several in _DOUBTFUL_SPLITS:
-            if heading.fullmatch(",".join(self._header)) and all(map(numbers.fullmatch, lines)):
+            lines = (",".join(row).rstrip() for row in self._rows.take(slice(_SAMPLE)))
+            if all(map(numbers.fullmatch, lines)) and heading.fullmatch(",".join(self._header)):
                 raise ValueError(
-                    f"{self.sheet.name}, row {self.row_number(0)}: {quoted(lines[0])} could be one "
+                    f"{self.sheet.name}, row {self.row_number(0)}: {first} could be one "
                     f'number or several. Use --separator ";" for one, or --separator {several}.'
                 )
 
@@ -162,12 +168,26 @@ class Table:
             return [row[0] if is_empty(row[1:]) else ",".join(row) for row in rows]
         return rows.column(place)
 
+    def _plain(self, place: int, mark: str | None) -> Array:
+        """Return the plain numbers of a column, with NaN for each cell that needs a closer look."""
+        blocks = (
+            block.padded(None if self._is_lone else place) for _, block in self._rows.blocks()
+        )
+        return np.concatenate([[], *(cells.plain_numbers(codes, mark) for codes in blocks)])
+
+    def _odd_cells(self, place: int, values: Array) -> Iterator[tuple[int, str]]:
+        """Yield the index and the text of each cell whose value is NaN."""
+        odd = np.flatnonzero(np.isnan(values))
+        for start, block in self._rows.take(odd).blocks():
+            indices = odd[start : start + len(block)].tolist()
+            yield from zip(indices, self._cells(block, place), strict=True)
+
     def _sample(self, place: int) -> list[str]:
         return self._cells(self._rows.take(slice(None, None, 1 + self.size // _SAMPLE)), place)
 
     def _is_numeric(self, place: int) -> bool:
         filled = list(islice(filterfalse(cells.is_missing, self._sample(place)), 100))
-        numeric = sum(bool(cells.readings(c)) or cells.is_truth(c) for c in filled)
+        numeric = sum(cells.is_number(cell) or cells.is_truth(cell) for cell in filled)
         return 2 * numeric >= len(filled) > 0
 
     def _numeric_names(self) -> list[str]:
@@ -189,23 +209,24 @@ class Table:
     def _drop_missing(self) -> None:
         gaps = np.zeros(self.size, bool)
         for place in self._places.values():
-            gaps |= np.fromiter(map(cells.is_missing, self._cells(self._rows, place)), bool)
+            for index, cell in self._odd_cells(place, self._plain(place, ".")):
+                gaps[index] |= cells.is_missing(cell)
         self._left_out["with a missing value"] = int(gaps.sum())
         self._rows = self._rows.take(~gaps)
 
     def _read(self, name: str) -> Array:
         place, stated = self._places[name], cells.MARKS.get(self._reading.decimal or "")
-        sample, parts = self._sample(place), []
+        sample = self._sample(place)
         mark = stated or cells.evident_mark(sample) or self._mark_elsewhere
-        for start, block in self._rows.blocks():
-            column = self._cells(block, place)
-            if cells.is_truth(sample[0]):
-                column = [cells.YES_NO.get(cell.strip().lower(), cell) for cell in column]
-            try:
-                parts.append(cells.read_numbers(column, mark, stated=bool(stated)))
-            except cells.CellError as error:
-                self.refuse(start + error.index, name, str(error), error.fix)
-        return np.concatenate(parts)
+        truths = cells.YES_NO if cells.is_truth(sample[0]) else {}
+        values = self._plain(place, mark)
+        try:
+            for index, cell in self._odd_cells(place, values):
+                text = truths.get(cell.strip().lower(), cell)
+                values[index] = cells.read_number(text, mark, bool(stated))
+        except cells.CellError as error:
+            self.refuse(index, name, str(error), error.fix)
+        return values
 
     @cached_property
     def _mark_elsewhere(self) -> str | None:

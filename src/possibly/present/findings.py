@@ -182,6 +182,7 @@ class Findings:
             "version": possibly.__version__,
             "confidence": self.confidence,
             **self.facts,
+            "inputs": self.inputs,
             "quantities": quantities,
             "events": events,
         }
