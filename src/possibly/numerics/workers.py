@@ -1,11 +1,15 @@
 """Running independent tasks here, on a pool of processes, or on a Dask cluster."""
 
+import pickle
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union
+
+import numpy as np
 
 from possibly.numerics.checkpoints import Checkpoint
 from possibly.numerics.progress import progress
@@ -16,19 +20,22 @@ if TYPE_CHECKING:
 Workers: TypeAlias = Union[int, "Client"]
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Receiver: TypeAlias = Callable[[Result], None]
 
+MAX_WORKERS = 1024
 # About what it costs to start processes and import NumPy and SciPy in them.
 _POOL_SECONDS = 1.5
 
 
 def check_workers(workers: Workers) -> Workers:
     """Accept a number of processes, -1 for one per core, or a Dask client."""
-    if hasattr(workers, "scheduler_info") or (
-        isinstance(workers, int) and (workers >= 1 or workers == -1)
-    ):
+    if hasattr(workers, "scheduler_info"):
         return workers
+    if isinstance(workers, int | np.integer) and (1 <= workers <= MAX_WORKERS or workers == -1):
+        return int(workers)
     raise ValueError(
-        f"workers must be 1 or more, -1 for every core, or a Dask client, got {workers!r}."
+        f"workers must be from 1 to {MAX_WORKERS:,}, -1 for every core, or a Dask client, "
+        f"got {workers!r}."
     )
 
 
@@ -44,49 +51,92 @@ class Runner:
         self, function: Callable[[Task], Result], tasks: Sequence[Task], label: str = "Working"
     ) -> list[Result]:
         """Return `function` of each task, in order. A task must fix its own random stream."""
-        results: list[Any] = [self.checkpoint and self.checkpoint.recall(task) for task in tasks]
+        checkpoint = self.checkpoint
+        results: list[Any] = [checkpoint and checkpoint.recall(task, function) for task in tasks]
         missing = [index for index, result in enumerate(results) if result is None]
+        places = iter(missing)
+
+        def receive(result: Result) -> None:
+            results[index := next(places)] = result
+            if checkpoint:
+                checkpoint.keep(tasks[index], result)
+            advance(1)
+
         with progress(label, len(missing)) as advance:
-            computed = self._results(function, [tasks[index] for index in missing])
-            for index, result in zip(missing, computed, strict=True):
-                results[index] = result
-                if self.checkpoint:
-                    self.checkpoint.keep(tasks[index], result)
-                advance(1)
+            self._run(function, [tasks[index] for index in missing], receive)
         return results
 
-    def _results(self, function: Callable[[Task], Result], tasks: list[Task]) -> Iterator[Result]:
+    def _run(
+        self, function: Callable[[Task], Result], tasks: list[Task], receive: Receiver[Result]
+    ) -> None:
         if not isinstance(self.workers, int):
-            yield from _on_workers(function, tasks, self.workers)
-            return
+            return _on_cluster(function, tasks, self.workers, receive)
         latest = 0.0
         for index, task in enumerate(tasks):
             left = len(tasks) - index
             long = self._seconds_here + latest * left > 2 * _POOL_SECONDS
             if self.workers != 1 and left > 1 and long:
                 self._seconds_here = float("inf")
-                yield from _on_workers(function, tasks[index:], self.workers)
-                return
+                return _on_pool(function, tasks[index:], self.workers, receive)
             start = time.monotonic()
             result = function(task)
             latest = time.monotonic() - start
             self._seconds_here += latest
-            yield result
+            receive(result)
+        return None
 
 
-def _on_workers(
-    function: Callable[[Task], Result], tasks: list[Task], workers: Workers
-) -> Iterator[Result]:
+def _on_pool(
+    function: Callable[[Task], Result], tasks: list[Task], count: int, receive: Receiver[Result]
+) -> None:
     import joblib
 
-    if isinstance(workers, int):
-        pool = joblib.Parallel(n_jobs=workers, return_as="generator")
-    else:
-        with joblib.parallel_config(backend="dask", client=workers):
-            pool = joblib.Parallel(n_jobs=-1, return_as="generator")
+    # joblib's Dask backend waits for ever once a task or its data is lost with a worker.
+    if client := getattr(joblib.parallel.get_active_backend()[0], "client", None):
+        return _on_cluster(function, tasks, client, receive)
     with _deaf_to_interrupts():
+        pool = joblib.Parallel(n_jobs=count, return_as="generator")
         results = pool(joblib.delayed(function)(task) for task in tasks)
-    yield from results
+    try:
+        for result in results:
+            receive(result)
+    except pickle.PicklingError as error:
+        raise _unsendable(error) from error
+    except BaseException as error:
+        results.throw(error)  # Stops the workers now, and raises the error again.
+    return None
+
+
+def _on_cluster(
+    function: Callable[[Task], Result],
+    tasks: list[Task],
+    client: "Client",
+    receive: Receiver[Result],
+) -> None:
+    import cloudpickle
+
+    try:
+        sent = cloudpickle.dumps(function)
+    except (pickle.PicklingError, TypeError, ValueError) as error:
+        raise _unsendable(error) from error
+    futures = client.map(partial(_call, sent), tasks, pure=False)
+    try:
+        for future in futures:
+            receive(future.result())
+    finally:
+        client.cancel(futures)  # type: ignore[no-untyped-call]
+
+
+def _call(sent: bytes, task: object) -> Any:
+    """Give each task its own copy of the function, since a Dask worker may have many threads."""
+    return pickle.loads(sent)(task)
+
+
+def _unsendable(error: Exception) -> TypeError:
+    return TypeError(
+        f"The function cannot be sent to the workers ({error}). Open any file, lock or connection "
+        "inside the function, or use workers=1."
+    )
 
 
 @contextmanager
