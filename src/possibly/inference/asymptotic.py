@@ -10,7 +10,8 @@ import numpy as np
 
 from possibly.inference.laws import ChiSquare
 from possibly.inference.path import Path
-from possibly.inference.simulation import Simulator, Target
+from possibly.inference.refits import Target
+from possibly.inference.simulation import Simulator
 from possibly.measure.accuracy import Accuracy, Method
 
 _LEAST_COST, _LEAST_WORK = 300, 1500

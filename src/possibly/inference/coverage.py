@@ -15,7 +15,7 @@ from possibly.inference.functions import probes
 from possibly.inference.joint import along, labelled
 from possibly.inference.laws import ChiSquare
 from possibly.inference.routes import Analysis
-from possibly.inference.simulation import Settings
+from possibly.inference.simulation import AUDIT_DATA, AUDIT_SEEDS, Settings
 from possibly.measure.accuracy import Method
 from possibly.measure.contour import LineContour
 from possibly.measure.levels import complement
@@ -28,7 +28,6 @@ from possibly.shapes.elliptical import Radial
 METHODS = ("calibrated", "chi-square", "Wald")
 MAX_REPLICATIONS = 10**6
 _CHUNK = 20
-_DATA, _SEEDS = 2, 3
 
 
 @dataclass(frozen=True)
@@ -127,10 +126,10 @@ class Trial:
         for index in range(*task):
             streams = self.settings.streams
             with np.errstate(all="ignore"):
-                data = self.experiment.simulate(self.z, 1, streams.generator(_DATA, index))[0]
+                data = self.experiment.simulate(self.z, 1, streams.generator(AUDIT_DATA, index))[0]
             key = (data.tobytes(), index < self.widths)
             if (result := known.get(key)) is None:
-                seed = int(streams.generator(_SEEDS, index).integers(2**53))
+                seed = int(streams.generator(AUDIT_SEEDS, index).integers(2**53))
                 settings = dataclasses.replace(
                     self.settings, streams=Streams(seed), runner=Runner()
                 )

@@ -39,6 +39,7 @@ class Experiment(ABC):
         cost: About how many numbers it takes to simulate or evaluate one data set.
         concave: Whether the log likelihood is smooth, with no local maximum but the global one.
         discrete: Whether data sets can tie.
+        natural: Whether the log likelihood is data · z plus a function of z.
         thoroughness: How many times the usual draws a profile takes, where they are cheap.
         estimated_design: Whether `simulate` leans on something estimated from the data.
         has_derived: Whether the `derived` quantities are offered.
@@ -50,6 +51,7 @@ class Experiment(ABC):
     cost: int = 1
     concave: bool = False
     discrete: bool = False
+    natural: bool = False
     thoroughness: int = 1
     estimated_design: bool = False
     has_derived: bool = True
@@ -57,7 +59,7 @@ class Experiment(ABC):
 
     @abstractmethod
     def log_likelihood(self, z: Array, data: Array) -> Array:
-        """Return one value for each row of `z`; `data` has as many rows, or one for all."""
+        """Return one value for each row. Either argument may have one row for all."""
 
     @abstractmethod
     def simulate(self, z: Array, size: int, rng: np.random.Generator) -> Array:
@@ -73,6 +75,10 @@ class Experiment(ABC):
 
     def slopes(self, z: Array, data: Array) -> Slopes | None:
         """Return the derivatives of the log likelihood."""
+        return None
+
+    def rise(self, z: Array, data: Array) -> tuple[Array, Array] | None:
+        """Return the log likelihood and its gradient, if it is concave and those are far cheaper."""
         return None
 
     def maximum(self, data: Array) -> Array | None:

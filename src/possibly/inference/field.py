@@ -7,8 +7,8 @@ import numpy as np
 
 from possibly.inference.enumeration import Enumeration
 from possibly.inference.laws import ChiSquare, Highest, NullLaw, Ranked
-from possibly.inference.nuisance import directions, rays
 from possibly.inference.simulation import Simulator
+from possibly.inference.spokes import directions, rays
 from possibly.numerics.arrays import Array, Indices
 
 MAX_SIMULATED_POINTS = 1000
@@ -58,15 +58,17 @@ class Pivotal(Field):
 
 
 class Summed(Field):
-    """An exact sum over the sample space at each point."""
+    """A sum over the sample space at each point."""
 
     def __init__(self, enumeration: Enumeration) -> None:
         self._enumeration = enumeration
 
     def heights(self, z: Array, roots: Array) -> Array:
-        return np.minimum(self._enumeration.joint(z), 1.0)
+        return np.clip(self._enumeration.joint(z), self._enumeration.floor, 1.0)
 
     def reach(self, alpha: float) -> float:
+        if alpha <= self._enumeration.floor:
+            return np.inf
         # No outcome is more probable than its relative likelihood.
         return float(np.sqrt(2 * np.log(len(self._enumeration.data) / alpha)))
 

@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from possibly.inference.enumeration import Enumeration
-from possibly.inference.fitting import Fit
 from possibly.inference.laws import ChiSquare, with_ties
 from possibly.inference.path import Path
-from possibly.inference.simulation import Pilot, Simulator, Target, profile_deviances
+from possibly.inference.refits import Target, profile_deviances
+from possibly.inference.simulation import Pilot, Simulator
+from possibly.inference.spokes import directions, fan, rays
 from possibly.numerics.arrays import Array, Mask
 
 EPSILON = 0.02
-_LENGTHS = 2.0 ** np.arange(-6, 6.1, 0.5)
 _MOST_DIRECTIONS = 3
+_LEAST_PILOT = 150
 # In standard errors, how far an enumeration follows the nuisance from its estimate.
 _WIDEST = 5.5
 # A pilot whose roots are this near their score approximations can use those as a control.
@@ -33,11 +34,9 @@ class Sum(NamedTuple):
     caps: Array
     counted: Mask
 
-    def tails(self, outcomes: Mask) -> Array:
-        return np.minimum(self.space.probability(self.points, outcomes), self.caps)
-
     def tail(self, outcomes: Mask) -> float:
-        return float(self.tails(outcomes).max())
+        tails = np.minimum(self.space.probability(self.points, outcomes), self.caps)
+        return float(tails.max(initial=self.space.floor))
 
 
 class Node(NamedTuple):
@@ -47,59 +46,6 @@ class Node(NamedTuple):
     atom: float = 0.0
     failures: int = 0
     summed: Sum | None = None
-
-
-def directions(fit: Fit, z: Array, drift: Array, normal: Array | None = None) -> Array:
-    """Return steps of one standard error along which the law can change, at right angles.
-
-    Of many, the first leads to where the data say least, and the second away from the origin:
-    that is where a likelihood ratio strays furthest from its large-sample law.
-    """
-    forms = drift @ fit.spread
-    forms = forms / np.linalg.norm(forms, axis=1, keepdims=True)
-    if normal is not None and (size := np.linalg.norm(across := normal @ fit.spread)) > 0:
-        forms = forms - np.outer(forms @ across, across) / size**2
-    _, strengths, axes = np.linalg.svd(forms, full_matrices=False)
-    steps = axes[strengths > 1e-8] @ fit.spread.T
-    if len(steps) > 2:
-        points = fit.solver.box.clip(np.vstack([z + steps / 2, z - steps / 2]))
-        with np.errstate(all="ignore"):
-            volumes = np.linalg.slogdet(fit.solver.slopes(points, fit.observed).curvature)[1]
-            thinning = np.nan_to_num(np.subtract(*volumes.reshape(2, -1)), posinf=0, neginf=0)
-        outward = np.linalg.solve(fit.spread, steps.T).T @ np.linalg.solve(fit.spread, z)
-        turn, _ = np.linalg.qr(np.column_stack([thinning, outward, np.eye(len(steps))]))
-        steps = turn.T @ steps
-    return np.asarray(steps)
-
-
-def rays(fit: Fit, z: Array, steps: Array, roots: Array, target: Target | None = None) -> Array:
-    """Return the points along each step, kept on the target, where the joint root reaches each."""
-
-    def place(lengths: Array) -> Array:
-        points = fit.solver.box.clip((z + lengths[:, :, None] * steps[:, None]).reshape(-1, z.size))
-        if target is None:
-            return points
-        with np.errstate(all="ignore"):
-            surface = target.quantity.surface(np.full(len(points), target.level))
-            return surface.project(points, np.arange(len(points)), fit.solver.box)
-
-    grid = np.append(0, _LENGTHS)
-    seen = np.sqrt(fit.deviance(place(np.tile(grid, (len(steps), 1))))).reshape(len(steps), -1)
-    seen = np.maximum.accumulate(np.minimum(seen, 1e9), axis=1)
-    # On a plateau the model has reached a limit, and going further only costs digits.
-    levelled = (np.diff(seen, axis=1, prepend=0) < 0.01) & (grid >= 8)
-    seen[:, 1:][np.logical_or.accumulate(levelled, axis=1)[:, :-1]] = 1e9
-    seen += 1e-6 * grid
-    points = place(np.array([np.interp(roots, row, grid) for row in seen]))
-    return np.where(np.isfinite(fit.deviance(points))[:, None], points, z)
-
-
-def _fan(steps: Array, spokes: int) -> Array:
-    """Return unit combinations of the steps: all round a plane, or else both ways along each."""
-    if len(steps) == 2:
-        angles = 2 * np.pi * np.arange(spokes) / spokes
-        return np.asarray(np.column_stack([np.cos(angles), np.sin(angles)]) @ steps)
-    return np.vstack([steps, -steps])
 
 
 @dataclass(frozen=True)
@@ -119,67 +65,66 @@ class Simulated:
         if not np.isfinite(observed):
             return Node(0.0)
         target = Target(self.path.quantity, level)
-        points = z[None] if self.drift is None else self._worst(z, target, observed, self.drift)
-        return max(self._node(point, target, observed) for point in points)
+        first = self.simulator.pilot(z, max(_LEAST_PILOT, self.draws // 20), target)
+        pilots = [first] if self.drift is None else self._worst(first, target, observed, self.drift)
+        return max(self._node(pilot, target, observed) for pilot in pilots)
 
-    def _node(self, z: Array, target: Target, observed: float) -> Node:
-        deviances = self.simulator.deviances(z, self.draws, target, observed)
-        counted = deviances[deviances >= with_ties(observed)]
-        ties = 0
+    def _node(self, pilot: Pilot, target: Target, observed: float) -> Node:
+        deviances, weights = self.simulator.extremes(pilot, self.draws, target, observed)
+        failed, ties = np.isinf(deviances), 0
         if self.simulator.fit.experiment.discrete:
-            ties = np.unique(counted[counted < np.inf].round(3), return_counts=True)[1].max(
-                initial=0
-            )
-        # For counts, the worst tail jumps up and down between nodes by about its largest outcome.
-        allowance = 0 if self.drift is None else int(ties)
-        tail = min(1.0, (1 + counted.size + allowance) / (1 + self.draws))
-        return Node(tail, float(ties / self.draws), int(np.isinf(counted).sum()))
+            ties = np.unique(deviances[~failed].round(3), return_counts=True)[1].max(initial=0)
+        # For counts, the tail jumps up and down between nodes by about its largest outcome.
+        tail = min(1.0, (1 + weights.sum() + ties) / (1 + self.draws))
+        return Node(float(tail), float(ties / self.draws), round(weights[failed].sum()))
 
-    def _worst(self, z: Array, target: Target, observed: float, drift: Array) -> Array:
-        fit = self.simulator.fit
-        size = max(150, self.draws // 20)
-        pilots = [self.simulator.pilot(z, size, target)]
-        tail = ChiSquare(1, max(1.0, _inflation(pilots[0]))).height(np.sqrt([observed]))[0]
-        joint = ChiSquare(z.size, max(1.0, np.minimum(pilots[0].joint, 50).mean() / z.size))
+    def _worst(self, first: Pilot, target: Target, observed: float, drift: Array) -> list[Pilot]:
+        fit, z = self.simulator.fit, first.z
+        tail = ChiSquare(1, max(1.0, _inflations([first])[0])).height(np.sqrt([observed]))[0]
+        joint = ChiSquare(z.size, max(1.0, np.minimum(first.joint, 50).mean() / z.size))
         rim = joint.radius(EPSILON * max(tail, 1 / self.draws))
         hub = self.path.hub(target.level, z)
         steps = directions(fit, hub, drift, fit.gradient(target.quantity, hub))
         if rim**2 <= observed or not len(steps):
-            return z[None]
+            return [first]
+
+        # The nearer the ratio is to its score, the less its law can change with the nuisance.
+        size = max(_LEAST_PILOT, int(first.joint.size * min(first.gap / _REGULAR, 1.0) ** 2))
+
+        def pilots_at(points: Array) -> list[Pilot]:
+            return [self.simulator.pilot(point, size, target) for point in points]
 
         halfway = np.sqrt(observed + (rim**2 - observed) / 4)
+        spokes = fan(steps[:_MOST_DIRECTIONS], 6)
         roots = np.array([rim] if len(steps) > 1 else [halfway, rim])
-        steps = steps[:_MOST_DIRECTIONS]
-        points = np.vstack([z, rays(fit, hub, _fan(steps, 6), roots, target)])
-        pilots += [self.simulator.pilot(point, size, target) for point in points[1:]]
+        pilots = pilots_at(rays(fit, hub, spokes, roots, target))
         if len(steps) > 1:
             # Each spoke pulls by how much it inflates the deviance; their sum is the steepest way.
-            pulls = np.array([_inflation(pilot) for pilot in pilots[1:]])
+            pulls = _inflations(pilots)
             pulls -= pulls.mean()
-            steepest = pulls @ _fan(steps, 6) / max(float(np.linalg.norm(pulls)), 1e-12)
-            more = rays(fit, hub, steepest[None], np.array([halfway, rim]), target)
-            points = np.vstack([points, more])
-            pilots += [self.simulator.pilot(point, size, target) for point in more]
-        if hub is not z:
-            points = np.vstack([points, hub])
-            pilots.append(self.simulator.pilot(hub, size, target))
+            steepest = pulls @ spokes / max(float(np.linalg.norm(pulls)), 1e-12)
+            pilots += pilots_at(rays(fit, hub, steepest[None], np.array([halfway, rim]), target))
+        pilots = [first, *pilots, *([] if hub is z else pilots_at(hub[None]))]
 
-        chosen = {int(np.argmax([_inflation(pilot) for pilot in pilots]))}
+        chosen = {int(np.argmax(_inflations(pilots)))}
         if any(pilot.gap > _REGULAR for pilot in pilots):
-            chosen.add(int(np.argmax([np.sum(p.deviances >= with_ties(observed)) for p in pilots])))
-        return points[sorted(chosen)]
+            counts = [np.sum(pilot.deviances[:size] >= with_ties(observed)) for pilot in pilots]
+            chosen.add(int(np.argmax(counts)))
+        return [pilots[index] for index in sorted(chosen)]
 
 
-def _inflation(pilot: Pilot) -> float:
-    """Return the mean deviance, with the score's known mean of 1 to steady it where it can."""
-    if pilot.gap > _REGULAR:
-        return float(np.minimum(pilot.deviances, 50).mean())
-    return float(pilot.deviances.mean() / pilot.scores.mean())
+def _inflations(pilots: list[Pilot]) -> Array:
+    """Return the mean deviances, steadied by the score's known mean of 1 if all follow it."""
+    size = min(pilot.deviances.size for pilot in pilots)
+    means = np.minimum([pilot.deviances[:size] for pilot in pilots], 50).mean(axis=1)
+    if any(pilot.gap > _REGULAR for pilot in pilots):
+        return np.asarray(means)
+    return np.asarray(means / [pilot.scores[:size].mean() for pilot in pilots])
 
 
 @dataclass(frozen=True)
 class Enumerated:
-    """Takes the supremum over a fine fan of nuisance values, with exact sums at each."""
+    """Takes the supremum over a fine fan of nuisance values, with a sum over the outcomes at each."""
 
     enumeration: Enumeration
     path: Path
@@ -194,10 +139,12 @@ class Enumerated:
         deviances = profile_deviances(fit, target, z, space.data, space.fits, observed)
         counted = deviances >= with_ties(observed)
         points, caps = self._plausible(z, target, observed)
-        summed = Sum(space, points, caps, counted)
-        tails = summed.tails(counted)
-        atom = space.masses(points[[np.argmax(tails)]])[0, counted].max(initial=0)
-        return Node(float(tails.max()), float(atom), int(np.isinf(deviances).sum()), summed)
+        tails = np.minimum(space.probability(points, counted), caps)
+        # A point whose cap is under the highest tail cannot raise it, whatever else counts.
+        kept = caps >= tails.max()
+        summed = Sum(space, points[kept], caps[kept], counted)
+        tail = float(tails.max(initial=space.floor))
+        return Node(tail, failures=int(np.isinf(deviances).sum()), summed=summed)
 
     def _plausible(self, z: Array, target: Target, observed: float) -> tuple[Array, Array]:
         """Return the nuisance points, and the joint contour's cap on the tail at each."""
@@ -218,6 +165,6 @@ class Enumerated:
         steps = directions(fit, hub, self.drift, fit.gradient(target.quantity, hub))
         if len(steps):
             radii = np.linspace(0, _WIDEST, 41 if len(steps) == 1 else 12)[1:]
-            fan = rays(fit, hub, _fan(steps, 12), np.sqrt(observed + radii**2), target)
-            points = np.vstack([z, hub, fan])
+            around = rays(fit, hub, fan(steps, 12), np.sqrt(observed + radii**2), target)
+            points = np.vstack([z, hub, around])
         return points, odds * space.joint(points)

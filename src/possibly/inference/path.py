@@ -140,21 +140,26 @@ class Path:
             levels = self.levels[cell] + share * widths[cell]
             self._add(levels, self._starts(levels))
 
-    def _starts(self, levels: Array) -> Array:
-        """Return the table's estimates on either side of each level, and the line between them."""
+    def estimates(self, levels: Array) -> Array:
+        """Return the constrained estimates, roughly, by joining those of the table."""
         known = np.isfinite(self.roots)
-        grid, points = self.levels[known], self.points[known]
-        between = np.column_stack([np.interp(levels, grid, column) for column in points.T])
+        columns = self.points[known].T
+        return np.column_stack([np.interp(levels, self.levels[known], each) for each in columns])
+
+    def _starts(self, levels: Array) -> Array:
+        """Return the line between the table's estimates on either side of each level, and those."""
         if self._simple:
-            return between[None]
-        above = np.minimum(np.searchsorted(grid, levels), grid.size - 1)
-        return np.array([between, points[above], points[np.maximum(above - 1, 0)]])
+            return self.estimates(levels)[None]
+        known = np.isfinite(self.roots)
+        above = np.minimum(np.searchsorted(self.levels[known], levels), known.sum() - 1)
+        sides = self.points[known][[above, np.maximum(above - 1, 0)],]
+        return np.array([self.estimates(levels), *sides])
 
     def at(self, level: float) -> tuple[Array, float]:
         """Return the constrained estimate at one level, and its deviance."""
         levels = np.array([level])
-        points, roots = self.solve(levels, self._starts(levels))
-        return points[0], float(roots[0] ** 2)
+        found = self.fit.maximum_given(self.quantity, levels, self._starts(levels))
+        return found.points[0], max(2 * float(self.fit.top - found.values[0]), 0.0)
 
     def hub(self, level: float, estimate: Array) -> Array:
         """Return where to search the nuisance from: the estimate, unless that has run off."""

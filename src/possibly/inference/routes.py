@@ -21,7 +21,9 @@ from possibly.inference.jagged import Jagged
 from possibly.inference.joint import Calibrated, Joint, along, labelled
 from possibly.inference.laws import ChiSquare, NullLaw, Ranked
 from possibly.inference.path import Path
-from possibly.inference.simulation import Settings, Simulator, Target
+from possibly.inference.pool import pooled
+from possibly.inference.refits import Target
+from possibly.inference.simulation import Settings, Simulator
 from possibly.inference.traced import Traced
 from possibly.measure.accuracy import Accuracy, Method
 from possibly.measure.contour import Contour
@@ -118,8 +120,17 @@ class Analysis:
 
     @cached_property
     def _enumeration(self) -> Enumeration | None:
-        outcomes = self.experiment.outcomes()
-        return outcomes and Enumeration(self.fit, outcomes)
+        if outcomes := self.experiment.outcomes():
+            return Enumeration(self.fit, outcomes, np.zeros_like(self.fit.best))
+        return pooled(self._simulator, self.path)
+
+    def _summed(self, space: Enumeration, route: str, method: Method, error: float) -> Accuracy:
+        outcomes = f"{len(space.data):,} outcomes{route}"
+        if not space.draws:
+            return self.experiment.accuracy(f"a sum over all {outcomes}", method, error=error)
+        method = Method.INTERPOLATED if method is Method.EXACT else method
+        route = f"a sum, with simulated weights, over {outcomes}"
+        return self._simulated(route, method, space.draws, int(np.isinf(space.fits.values).sum()))
 
     def _simulated(self, route: str, method: Method, draws: int, failures: int) -> Accuracy:
         note = (
@@ -143,7 +154,7 @@ class Analysis:
         if isinstance(known := experiment.exact_joint(), NullLaw):
             return Pivotal(known), partial(accuracy, "a pivot whose law is known")
         if space := self._enumeration:
-            return Summed(space), partial(accuracy, f"a sum over all {len(space.data):,} outcomes")
+            return Summed(space), partial(self._summed, space, "", Method.EXACT, 0.0)
         if checked := checked_chi_square(self._simulator, None):
             return Pivotal(checked.law), lambda: checked.accuracy
 
@@ -168,12 +179,12 @@ class Analysis:
         path = self.path(quantity)
         if calibration == "chi-square":
             return along(path, ChiSquare(1), experiment.accuracy(_UNCHECKED, Method.ASYMPTOTIC))
-        if checked := checked_chi_square(self._simulator, path):
-            self.is_simulated = True
+        space = self._enumeration
+        self.is_simulated = space is None or space.draws > 0
+        if space is None and (checked := checked_chi_square(self._simulator, path)):
             return along(path, *checked)
 
         draws, drift = self.settings.draws * experiment.thoroughness, experiment.drift(quantity)
-        self.is_simulated = not (len(drift) and self._enumeration)
         if not len(drift):
             z = self.fit.anchor
             law = Ranked(self._simulator.deviances(z, draws, Target(quantity, path.centre)))
@@ -194,11 +205,7 @@ class Analysis:
         share = 1.0 if drift is None else 1 - nuisance.EPSILON
         if space := self._enumeration:
             draws *= _ENUMERATED_GAIN
-            accuracy = self.experiment.accuracy(
-                f"summed over all {len(space.data):,} outcomes {route}",
-                method,
-                error=0.5 / draws**0.5,
-            )
+            accuracy = self._summed(space, f" {route}", method, 0.5 / draws**0.5)
             summed = nuisance.Enumerated(space, path, drift)
             return Jagged(path, summed, share=share, draws=draws, describe=lambda _: accuracy)
         node = nuisance.Simulated(self._simulator, path, drift, draws)

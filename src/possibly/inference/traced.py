@@ -178,6 +178,7 @@ class Traced(Piecewise):
         self._path, self._node, self.share, self._describe = path, node, share, describe
         self._draws, self.floor = draws, 2 / (1 + draws)
         self._posts: dict[float, Post] = {}
+        self._trees: dict[int, _Tree] = {}
 
     def tolerance(self, tail: float) -> float:
         return float(np.sqrt((tail * (1 - tail) + 0.005) / self._draws))
@@ -195,14 +196,17 @@ class Traced(Piecewise):
             near = near._replace(node=far.node)
         return _Cell(self, branch, near, far)
 
-    @cached_property
-    def _trees(self) -> list[_Tree]:
-        return [self._tree(branch) for branch in self._path.branches]
+    def _grown(self, index: int) -> _Tree:
+        if index not in self._trees:
+            self._trees[index] = self._tree(self._path.branches[index])
+        return self._trees[index]
+
+    def _holding(self, alpha: float) -> list[Any]:
+        return [self._grown(index).holding(alpha) for index in range(len(self._ends))]
 
     @cached_property
     def accuracy(self) -> Accuracy:  # type: ignore[override]
-        cells = [tree.holding(0.05) for tree in self._trees]
-        posts = [post for cell in cells for post in (cell.near, cell.far) if post]
+        posts = [post for cell in self._holding(0.05) for post in (cell.near, cell.far) if post]
         return self._describe(max(post.node.failures for post in posts))
 
     @cached_property
@@ -213,13 +217,14 @@ class Traced(Piecewise):
 
     def _capped(self, x: Array, caps: list[float]) -> Array:
         roots, tails = self._path.root(x), np.zeros(x.size)
-        for tree, (low, high), cap in zip(self._trees, self._ends, caps, strict=True):
-            mine = (low <= x) & (x <= high)
-            tails[mine] = np.maximum(tails[mine], tree.tails(np.minimum(roots[mine], cap)))
+        for index, ((low, high), cap) in enumerate(zip(self._ends, caps, strict=True)):
+            if (mine := (low <= x) & (x <= high)).any():
+                found = self._grown(index).tails(np.minimum(roots[mine], cap))
+                tails[mine] = np.maximum(tails[mine], found)
         return np.minimum(tails / self.share, 1.0)
 
     def values(self, x: Array) -> Array:
-        return self._capped(x, [np.inf] * len(self._trees))
+        return self._capped(x, [np.inf] * len(self._ends))
 
     def knots(self) -> Array:
         return self._path.knots
@@ -229,7 +234,7 @@ class Traced(Piecewise):
 
     def level_set(self, alpha: float, *, strict: bool) -> RealSet:
         # Past the cell that holds the crossing all is lower still, so no node there is needed.
-        cells = [tree.holding(alpha) for tree in self._trees]
+        cells = self._holding(alpha)
         caps = [(cell.far or cell.near).root for cell in cells]
         posts = [post.level for cell in cells for post in (cell.near, cell.far) if post]
         view = Curve(

@@ -42,7 +42,7 @@ class Information:
 class _Canonical(Experiment):
     """log likelihood = data·z − Σ trials·b(Qz + offset), with data Qᵀy. Equal rows are pooled."""
 
-    concave = discrete = True
+    concave = discrete = natural = True
     link: Link
 
     def __init__(self, basis: Basis, y: Array, trials: Array) -> None:
@@ -70,22 +70,31 @@ class _Canonical(Experiment):
         cumulant = self._cumulant(self._predictor(z))[0]
         return np.asarray((data * z).sum(axis=1) - cumulant @ self.trials)
 
+    def _terms(self, z: Array, data: Array) -> tuple[Array, Array, Array, Array]:
+        """Return the log likelihood, its gradient, the predictor and the variances."""
+        # Simulated data sets all start from one point, which then gives one row of the last two.
+        eta = self._predictor(z[:1] if (z[-1] == z[0]).all() and (z == z[0]).all() else z)
+        cumulant, mean, variance = self._cumulant(eta)
+        value = (data * z).sum(axis=1) - cumulant @ self.trials
+        return value, np.broadcast_to(data - mean @ self._weighted, z.shape), eta, variance
+
+    def rise(self, z: Array, data: Array) -> tuple[Array, Array]:
+        return self._terms(z, data)[:2]
+
     def slopes(self, z: Array, data: Array) -> Slopes:
         return self._slopes(z, data, shared=self._information.large)
 
     def _slopes(self, z: Array, data: Array, *, shared: bool = False) -> Slopes:
-        eta = self._predictor(z)
-        cumulant, mean, variance = self._cumulant(eta)
+        value, gradient, eta, variance = self._terms(z, data)
         if shared:
-            _, own_eta, own = self._own_fit
+            own_eta, own = self._own_fit
             far = np.abs(eta - own_eta).max(axis=1) > _NEAR
-            curvature = np.tile(own, (len(z), 1, 1))
+            curvature = np.tile(own, (len(eta), 1, 1))
             if far.any():
                 curvature[far] = self._information(variance[far])
         else:
             curvature = self._information(variance)
-        value = (data * z).sum(axis=1) - cumulant @ self.trials
-        return Slopes(value, data - mean @ self._weighted, curvature)
+        return Slopes(value, gradient, np.broadcast_to(curvature, (*z.shape, z.shape[1])))
 
     def _start(self) -> Array:
         """Return the point whose predictor is nearest to a constant at the observed mean."""
@@ -97,12 +106,12 @@ class _Canonical(Experiment):
         return np.asarray(np.nan_to_num(self.link.to_level(np.array([mean]))) * ones - offset)[None]
 
     @cached_property
-    def _own_fit(self) -> tuple[Array, Array, Array]:
-        """The observed fit, its predictor and its information, which nearby fits can borrow."""
+    def _own_fit(self) -> tuple[Array, Array]:
+        """The observed fit's predictor and its information, which nearby fits can borrow."""
         start, data = self._start(), self.observed[None]
         box = Box(self.chart.low, self.chart.high, np.ones(start.size))
         z = ascend(lambda z, _: self._slopes(z, data), start, box, tolerance=TIGHT).points
-        return z, self._predictor(z), self._slopes(z, data).curvature
+        return self._predictor(z), self._slopes(z, data).curvature
 
     def guesses(self) -> Array:
         with np.errstate(all="ignore"):
@@ -128,10 +137,11 @@ class Logistic(_Canonical):
         )
 
     def _cumulant(self, eta: Array) -> tuple[Array, Array, Array]:
-        odds = np.exp(np.minimum(eta, 700))
-        total = odds + 1
+        odds = np.minimum(eta, 700)
+        total = np.exp(odds, out=odds) + 1
         odds /= total
-        return np.maximum(np.log(total), eta), odds, odds / total
+        variance = odds / total
+        return np.maximum(np.log(total, out=total), eta, out=total), odds, variance
 
     def simulate(self, z: Array, size: int, rng: np.random.Generator) -> Array:
         chances, single = special.expit(self._predictor(z)), self.trials == 1

@@ -100,7 +100,7 @@ class Curved(Experiment):
         mean = self.link.to_value(eta)
         losses = self.family.loss(data, mean, self.trials)
         if self.link.plain:
-            losses[(mean < self._range[0]) | (mean > self._range[1])] = np.inf
+            return np.where((mean < self._range[0]) | (mean > self._range[1]), np.inf, losses)
         return losses
 
     def _own(self, z: Array) -> Array:

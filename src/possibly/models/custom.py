@@ -181,7 +181,8 @@ class Written(Experiment):
         return Link.opening(low, high)
 
     def log_likelihood(self, z: Array, data: Array) -> Array:
-        return self._evaluate(self.chart.parameters(z), data) if len(z) else np.empty(0)
+        theta = np.repeat(self.chart.parameters(z), len(data) if len(z) == 1 else 1, axis=0)
+        return self._evaluate(theta, data) if len(theta) else np.empty(0)
 
     def simulate(self, z: Array, size: int, rng: np.random.Generator) -> Array:
         values = dict(zip(self._names, self.chart.parameters(z[None])[0], strict=True))

@@ -82,7 +82,7 @@ class _Simplex(Chart):
 class _Categories(Experiment):
     """A data set is the counts of all categories but the last."""
 
-    concave = discrete = True
+    concave = discrete = natural = True
     assumptions = ("independent trials with the same chances",)
 
     def __init__(self, values: Array, names: list[str]) -> None:

@@ -7,13 +7,13 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from possibly.inference.chart import Quantity
 from possibly.inference.experiment import Experiment, Model
 from possibly.models import checks
 from possibly.models.censoring import lifetimes
 from possibly.models.custom import Custom, Written
+from possibly.models.densities import DENSITIES
 from possibly.models.scipy_routes import CensoredFamily, built_in
 from possibly.numerics.arrays import Array, real
 
@@ -56,12 +56,6 @@ def from_scipy(family: Any, **fixed: float) -> Model:
     return model
 
 
-def _student(x: Array, df: Array) -> Array:
-    """Return the t law's log density. SciPy's own works out its costly constant for every x."""
-    constant = np.log(special.poch(df / 2, 0.5) / np.sqrt(np.pi * df))
-    return np.asarray(constant - (df + 1) / 2 * np.log1p(x * x / df))
-
-
 @dataclass(frozen=True, eq=False)
 class _Family(Model):
     family: Any
@@ -95,15 +89,20 @@ class _Family(Model):
             return np.asarray(method(y, **self.fixed, **free))
 
     def quick_log_density(self, y: Array, **free: Array) -> Array:
-        """The same through the method that subclasses define, which spreads no shape over y."""
+        """The same by a route that spreads no shape over y."""
         given: dict[str, Any] = {"scale": 1.0, **self.fixed, **free}
         shapes = [np.asarray(given[name]) for name in self.shapes]
         x = (y - given["loc"]) / given["scale"]
+        terms = DENSITIES.get(self.family.name, self._inner_log_density)(x, *shapes)
+        terms -= np.log(given["scale"])
+        return terms
+
+    def _inner_log_density(self, x: Array, *shapes: Array) -> Array:
+        """Call the method that SciPy asks subclasses to define."""
+        inner = self.family._logpmf if self.discrete else self.family._logpdf
         with warnings.catch_warnings(action="ignore"):
             low, high = self.family.support(*shapes)
-            inner = self.family._logpmf if self.discrete else self.family._logpdf
-            terms = (_student if self.family.name == "t" else inner)(x, *shapes)
-        return np.where((low <= x) & (x <= high), terms - np.log(given["scale"]), -np.inf)
+            return np.where((low <= x) & (x <= high), inner(x, *shapes), -np.inf)
 
     def log_survival(self, y: Array, **free: Array) -> Array:
         with warnings.catch_warnings(action="ignore"):

@@ -56,7 +56,6 @@ class CensoredFamily(Lifetimes):
 
     def log_likelihood(self, z: Array, data: Array) -> Array:
         free = dict(zip(self.chart.names, self.chart.parameters(z).T[:, :, None], strict=True))
-        data = np.broadcast_to(data, (len(z), 2 * self.n))
         cut, ended = (term(data[:, : self.n], **free) for term in self._terms)
         return np.asarray(np.where(data[:, self.n :], ended, cut).sum(axis=1))
 

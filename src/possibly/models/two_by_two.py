@@ -68,7 +68,7 @@ def _log_odds(chances: Array) -> Array:
 class _Table(Experiment):
     """z is the two log odds, and a data set is (a, c)."""
 
-    concave = discrete = True
+    concave = discrete = natural = True
     assumptions = ("two independent binomial counts",)
     cost = 4
 

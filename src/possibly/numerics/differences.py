@@ -15,7 +15,7 @@ Objective = Callable[[Array, Indices], Array]
 
 _STEP = 2.0**-10
 # Below this many points the cost of a call outweighs the work, so a whole stencil is one call.
-_FEW = 64
+_FEW = 200
 
 
 class Slopes(NamedTuple):

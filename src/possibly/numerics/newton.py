@@ -52,7 +52,7 @@ def ascend(
     best = Maxima(starts.copy(), np.full(count, -np.inf), np.zeros(count, dtype=bool))
     live, steps, trust = np.arange(count), np.zeros_like(starts), np.full(count, _FIRST_TRUST)
     for iteration in range(_ITERATIONS if enough is None else _HURRIED_ITERATIONS):
-        length = np.linalg.norm(steps, axis=1)
+        length = _norm(steps)
         shrink = np.minimum(1, trust / length)
         trial = box.clip(best.points[live] + steps * shrink[:, None] * box.scales)
         if surface:
@@ -63,7 +63,7 @@ def ascend(
 
         rounding = 1e-14 * np.abs(here.value)
         rose = np.isfinite(here.value) & (here.value >= best.values[live] - rounding)
-        rose &= np.isfinite(trial).all(axis=1)
+        rose &= _finite(trial)
         done = rose & (gain < tolerance + rounding)
         best.points[live[rose]] = trial[rose]
         best.values[live[rose]] = (here.value + np.where(done, gain, 0))[rose]
@@ -73,7 +73,7 @@ def ascend(
 
         steps[rose] = step[rose]
         trust = np.where(rose, np.maximum(trust, 3 * length * shrink), length * shrink / 4)
-        going = ~done & (trust > 1e-6) & np.isfinite(steps).all(axis=1)
+        going = ~done & (trust > 1e-6) & _finite(steps)
         if not going.any():
             break
         live, steps, trust = live[going], steps[going], trust[going]
@@ -91,7 +91,7 @@ def _step(
         _, normal, bend = surface.slopes(points, rows, box)
         normal = normal * box.scales
         inner = normal * ~(at_low | at_high)
-        multiplier = np.nan_to_num(_dot(inner, gradient) / _dot(inner, inner))
+        multiplier = np.nan_to_num(dot(inner, gradient) / dot(inner, inner))
         gradient = gradient - multiplier[:, None] * normal
         if not isinstance(surface, Plane):
             curvature -= multiplier[:, None, None] * bend * units
@@ -105,22 +105,31 @@ def _step(
         curvature[:, diagonal, diagonal] += ~free
     if surface and surface.axis is None:
         gradient, curvature = _along_surface(gradient, curvature, normal * free)
-    curvature[:, diagonal, diagonal] += damping * np.linalg.norm(gradient, axis=1)[:, None] + 1e-14
+    curvature[:, diagonal, diagonal] += damping * _norm(gradient)[:, None] + 1e-14
     step = _solve_uphill(curvature, gradient)
-    return step, _dot(step, gradient) / 2
+    return step, dot(step, gradient) / 2
 
 
-def _dot(a: Array, b: Array) -> Array:
+def dot(a: Array, b: Array) -> Array:
+    """Return the inner product of each pair of rows."""
     return np.asarray(np.einsum("bi,bi->b", a, b))
+
+
+def _norm(a: Array) -> Array:
+    return np.sqrt(dot(a, a))
+
+
+def _finite(a: Array) -> Mask:
+    return np.asarray(np.isfinite(np.einsum("bi->b", a)))
 
 
 def _along_surface(gradient: Array, curvature: Array, normal: Array) -> tuple[Array, Array]:
     """Project both onto the tangent plane, leaving a unit curvature across it."""
-    unit = np.nan_to_num(normal / np.linalg.norm(normal, axis=1, keepdims=True))
+    unit = np.nan_to_num(normal / _norm(normal)[:, None])
     pull = np.einsum("bij,bj->bi", curvature, unit)
-    pull -= unit * (_dot(unit, pull)[:, None] + 1) / 2
+    pull -= unit * (dot(unit, pull)[:, None] + 1) / 2
     cross = unit[:, :, None] * pull[:, None, :]
-    tangent = gradient - unit * _dot(unit, gradient)[:, None]
+    tangent = gradient - unit * dot(unit, gradient)[:, None]
     return tangent, curvature - cross - cross.transpose(0, 2, 1)
 
 
