@@ -1,5 +1,6 @@
 """The points through which a contour on the line is drawn."""
 
+import operator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ from possibly.measure.piecewise import Piecewise, Steps
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import Array
 
-_PROBED_LEVELS = np.array([1e-30, 1e-12, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, *np.arange(1, 20) / 20])
+_PROBED_LEVELS = np.array(
+    [1e-30, 1e-17, 1e-12, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, *np.arange(1, 20) / 20]
+)
 _MOST_STEPS = 5000
 _MOST_STEMS = 150
 # A smooth peak is a parabola, which levels this far apart would draw with corners.
@@ -36,17 +39,20 @@ def many_cuts(contour: LineContour, levels: Array) -> list[RealSet]:
     Hulls come in a batch, and whole cuts one at a time, so gaps are looked for at a few levels.
     """
     above = levels * (1 + 1e-12)  # Leaves out a plateau at the level itself.
-    hulls = np.transpose(contour.hulls(above))
     probed = np.unique([0, *np.searchsorted(levels[:-1], _PROBED_LEVELS), levels.size - 1])
     probes = [contour.cut(float(levels[index]), strict=True) for index in probed]
-    cuts = []
-    for index, after in enumerate(np.searchsorted(probed, range(levels.size))):
-        cut = RealSet.closed([hulls[index]], integer=contour.integer)
+    afters = np.searchsorted(probed, range(levels.size))
+    # Cuts are nested, so between two that are equal there is nothing to solve.
+    changes = np.array([True, *map(operator.ne, probes, probes[1:])])
+    solved = np.flatnonzero(changes[afters])
+    cuts = [probes[after] for after in afters]
+    for index, *hull in zip(solved, *contour.hulls(above[solved]), strict=True):
+        after = afters[index]
         if any(len(probe.pieces) > 1 for probe in probes[max(after - 1, 0) : after + 1]):
             cut = contour.cut(float(above[index]))
-        if probed[after] == index:
-            cut |= probes[after]
-        cuts.append(cut)
+        else:
+            cut = RealSet.closed([hull], integer=contour.integer)
+        cuts[index] = cut | probes[after] if probed[after] == index else cut
     return cuts
 
 

@@ -69,11 +69,13 @@ def _thinned(x: Array, y: Array, corners: Array, room: Array) -> tuple[Mask, Arr
     aims = (y + 2 * room).clip(corners, ceiling)
     kept = np.zeros(x.size, bool)
     kept[[0, -1]] = True
-    while True:
-        line, nodes = joined(x[kept], aims[kept], x), np.flatnonzero(kept)
-        astray = np.unique(
-            np.searchsorted(nodes, np.flatnonzero((line < corners) | (line > ceiling)))
-        )
-        if not astray.size:
-            return kept, aims[kept]
-        kept[(nodes[astray - 1] + nodes[astray]) // 2] = True
+    unsettled = np.flatnonzero(~kept)
+    while unsettled.size:
+        nodes = np.flatnonzero(kept)
+        line, after = joined(x[nodes], aims[nodes], x[unsettled]), np.cumsum(kept)[unsettled]
+        astray = np.zeros(nodes.size, bool)
+        astray[after[(line < corners[unsettled]) | (line > ceiling[unsettled])]] = True
+        split = np.flatnonzero(astray)
+        kept[(nodes[split - 1] + nodes[split]) // 2] = True
+        unsettled = unsettled[astray[after] & ~kept[unsettled]]
+    return kept, aims[kept]

@@ -54,16 +54,6 @@ def merged(edges: Array, cells: Array, contour: LineContour) -> Steps:
     )
 
 
-def _covered(edges: Array, members: RealSet) -> Array:
-    """Return 1 on the cells in a set whose ends are all edges. Stretches and edges alternate."""
-    cells = np.zeros(2 * edges.size + 1)
-    for piece in members.pieces:
-        first = 2 * np.searchsorted(edges, piece.low) + 2 - piece.low_closed
-        last = 2 * np.searchsorted(edges, piece.high) + piece.high_closed
-        cells[first if piece.low > -np.inf else 0 : last + 1] = 1
-    return cells
-
-
 def _by_cuts(contour: LineContour) -> tuple[Array, Array]:
     """Give each cut the height of the next level, which no point outside the next cut reaches."""
     edges, cells = _stacked(
@@ -95,8 +85,15 @@ def _raise_cells(contour: LineContour, edges: Array, cells: Array, chosen: Indic
 
 def _stacked(contour: LineContour, levels: Array, cuts: list[RealSet]) -> tuple[Array, Array]:
     """Return the edges of the cuts, and in each cell the highest level whose cut covers it."""
-    edges = np.unique(np.concatenate([finite_ends(cut) for cut in [*cuts, contour.support()]]))
-    cells = LOWEST * _covered(edges, contour.support())
-    for level, cut in zip(levels, cuts, strict=True):
-        cells = np.maximum(cells, level * _covered(edges, cut))
+    support = contour.support()
+    heights = np.repeat([LOWEST, *levels], [len(each.pieces) for each in [support, *cuts]])
+    table = np.array([piece for each in [support, *cuts] for piece in each.pieces], dtype=float)
+    ends, closed = table[:, :2], table[:, 2:].astype(int)
+    edges = np.unique(ends[np.isfinite(ends)])
+    # Stretches and edges alternate, and the levels rise.
+    places = 2 * np.searchsorted(edges, ends)
+    firsts = np.where(ends[:, 0] > -np.inf, places[:, 0] + 2 - closed[:, 0], 0)
+    cells = np.zeros(2 * edges.size + 1)
+    for first, last, height in zip(firsts, places[:, 1] + closed[:, 1], heights, strict=True):
+        cells[first : last + 1] = height
     return edges, cells

@@ -9,13 +9,12 @@ from possibly.present.curves import finite_ends
 from possibly.present.stairs import LOWEST
 
 # Where π crosses these heights is found exactly, so the usual regions keep their ends.
-PINS = np.unique(
-    [k / 100 for k in range(1, 101)]
-    + [float(f"{digits}e-{power}") for digits in (1, 2, 2.5, 5) for power in range(2, 10)]
-)
+_SMALL = {float(f"{digits}e-{power}") for digits in (1, 2, 2.5, 5) for power in range(2, 10)}
+PINS = np.array(sorted(_SMALL | {k / 100 for k in range(1, 101)}))
 MOST_JUMPS = 10_000
 _MANY_POINTS = 2 * 10**6
 _NOISE_REACH = 1000
+_PROBES_PER_CALL = 2000
 
 
 def largest_step(contour: Piecewise) -> float:
@@ -45,6 +44,7 @@ def _landmarks(contour: Piecewise) -> Array:
         lambda x: contour.at_points(x) > PINS[pin, None],
         knots[stretch + rising],
         knots[stretch + ~rising],
+        _PROBES_PER_CALL,
     )
     ends = finite_ends(contour.support())
     beside = [np.nextafter(ends, -np.inf), ends + 1 if contour.integer else np.nextafter(ends, FAR)]
