@@ -16,11 +16,11 @@ class Shell:
     def __init__(self, capsys):
         self._capsys = capsys
 
-    def _run(self, line):
+    def run(self, line):
         return main(shlex.split(line)), *self._capsys.readouterr()
 
     def text(self, line):
-        status, out, err = self._run(line)
+        status, out, err = self.run(line)
         assert (status, err) == (0, "")
         return out
 
@@ -31,7 +31,7 @@ class Shell:
         return [end for piece in self.json(line)["quantities"][name]["region"] for end in piece]
 
     def error(self, line):
-        status, out, err = self._run(line)
+        status, out, err = self.run(line)
         assert status in (1, 2)
         assert (out, err.count("\n")) == ("", 1)
         assert "Error" not in err

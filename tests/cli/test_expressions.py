@@ -1,10 +1,11 @@
 """Expressions are arithmetic: right precedence, no Python, and only clear errors."""
 
+import itertools
 import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import possibly as ps
@@ -117,3 +118,25 @@ def test_precedence_agrees_with_python(text):
     with np.errstate(all="ignore"):
         expected = eval(text, {"x": np.float64(3), "y": np.float64(0.5)})
     np.testing.assert_equal(value(text), expected)
+
+
+def either(parts):
+    pair = st.tuples(parts, st.sampled_from(["and", "or"]), parts).map(" ".join)
+    return pair | parts.map("not ({})".format) | parts.map("({})".format)
+
+
+SIDES = st.sampled_from(["x", "x", "x", "y", "3", "0.5", "-1", "x * y"])
+COMPARED = st.tuples(SIDES, st.sampled_from(["<", "<=", ">", ">=", "==", "!="]), SIDES)
+
+
+@FUZZ
+@given(st.recursive(COMPARED.map(" ".join), either, max_leaves=4))
+def test_a_condition_holds_where_python_says_so(text):
+    try:
+        found = condition(text)
+    except ValueError as error:
+        assume("A condition" not in str(error))
+        raise
+    for x, y in itertools.product([-1.0, 0.0, 0.5, 3.0, 7.0], repeat=2):
+        point = {"x": x, "y": y}
+        assert (float(evaluate(found.quantity, point)) in found.members) == eval(text, point)

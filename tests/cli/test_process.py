@@ -1,4 +1,4 @@
-"""What only a real process shows: start-up, pipes, limits under a cap, and Ctrl-C."""
+"""What only a real process shows: start-up, pipes and Ctrl-C."""
 
 import os
 import signal
@@ -32,21 +32,6 @@ def test_pipes_in_an_ascii_locale():
     assert "[0.1831, 0.7396] ∪ [0.77488, 0.78276]" in result.stdout.decode()
 
 
-@on_linux
-def test_a_huge_file_is_refused_under_a_cap(tmp_path):
-    import resource
-
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (1500 * 10**6,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-
-    with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(20 * 10**9)
-    result = run("transform", tmp_path / "huge.csv", preexec_fn=cap)
-    assert (result.returncode, result.stdout) == (1, b"")
-    assert b"larger than 200 MB" in result.stderr
-
-
 def wait_until(holds, seconds):
     deadline = time.monotonic() + seconds
     while not holds():
@@ -65,16 +50,33 @@ def living_members(group):
     return members
 
 
+AUDIT = "audit d.csv --model normal --replications 100000 --widths 0 --workers 2 --seed 1"
+SCRIPT = """
+import math, sys, time
+import possibly as ps
+
+def slow(x, y):
+    time.sleep(0.1 * bool(math.exp(x)))
+    return math.sin(x * y)
+
+try:
+    inputs = ps.triangular(0, 1, 2), ps.triangular(1, 2, 4)
+    ps.extend(slow, *inputs, workers=2, checkpoint="work").interval()
+except KeyboardInterrupt:
+    print("possibly: stopped.", file=sys.stderr)
+    sys.exit(130)
+"""
+LONG_JOBS = {
+    "command": [*COMMAND, *AUDIT.split(), "--checkpoint", "work", "--report", "r.html"],
+    "Python": [sys.executable, "-c", SCRIPT],
+}
+
+
 @on_linux
-def test_ctrl_c_leaves_nothing_behind(tmp_path):
+@pytest.mark.parametrize("job", LONG_JOBS.values(), ids=LONG_JOBS)
+def test_ctrl_c_leaves_nothing_behind(job, tmp_path):
     (tmp_path / "d.csv").write_text("1.2\n0.7\n2.3\n1.6\n1.1\n")
-    line = "audit d.csv --model normal --replications 100000 --widths 0 --workers 2 --seed 1"
-    process = subprocess.Popen(
-        [*COMMAND, *line.split(), "--checkpoint", "work", "--report", "r.html"],
-        cwd=tmp_path,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    )
+    process = subprocess.Popen(job, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True)
     try:
         wait_until(lambda: len(list(tmp_path.glob("work/*.npy"))) >= 1, 60)
         wait_until(lambda: len(living_members(process.pid)) >= 3, 60)

@@ -1,7 +1,11 @@
+import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 import possibly as ps
@@ -103,3 +107,46 @@ def test_errors(shell, inputs, rest, message):
     write(inputs, rest)
     assert message in shell.error("propagate m.toml")
     assert not Path("ran").exists()
+
+
+SIZES = st.sampled_from([-3, -1, 0, 0.5, 1, 2, 40, 1e-9, 1e9])
+# Each input with a value that is fully possible, if its numbers are in order.
+INPUTS = st.one_of(
+    SIZES.map(lambda a: (repr(a), a)),
+    st.lists(SIZES, min_size=3, max_size=3)
+    .map(sorted)
+    .map(lambda abc: ('"triangular({}, {}, {})"'.format(*abc), abc[1])),
+    st.tuples(SIZES, SIZES).map(lambda ab: ('"vacuous({}, {})"'.format(*ab), ab[0])),
+    st.tuples(SIZES, SIZES).map(lambda ab: ('"gaussian({}, {})"'.format(*ab), ab[0])),
+    st.tuples(SIZES, SIZES).map(lambda ab: ("{{intervals = [[0.5, {}, {}]]}}".format(*ab), ab[0])),
+)
+FORMULAS = st.recursive(
+    st.sampled_from(["a", "b", "a", "b", "2"]),
+    lambda parts: (
+        st.tuples(parts, st.sampled_from("+-*/"), parts).map(lambda p: f"({' '.join(p)})")
+        | st.tuples(st.sampled_from(["abs", "sqrt", "exp", "sin"]), parts).map(
+            lambda p: "{}({})".format(*p)
+        )
+    ),
+    max_leaves=3,
+)
+
+
+@settings(
+    max_examples=60,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(INPUTS, INPUTS, FORMULAS)
+def test_any_file_gives_a_sound_region_or_a_located_error(shell, a, b, formula):
+    write(f"a = {a[0]}\nb = {b[0]}", f'[outputs]\ny = "{formula}"')
+    status, out, err = shell.run("propagate m.toml --json")
+    if status:
+        assert re.fullmatch(r"possibly: (m\.toml, input [ab]|y): .*\n", err)
+        return
+    with np.errstate(all="ignore"):
+        value = eval(formula, vars(np) | {"a": np.float64(a[1]), "b": np.float64(b[1])})
+    region = np.array(json.loads(out)["quantities"]["y"]["region"], dtype=float)
+    assert not np.isfinite(value) or not ((value < region[:, 0]) | (value > region[:, 1])).all()

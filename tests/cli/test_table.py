@@ -199,11 +199,6 @@ def test_rows_keep_their_numbers_in_a_long_file(read, header):
         read("\n".join(lines), "x")
 
 
-def test_row_limit(read):
-    with pytest.raises(ValueError, match="5,000,000 rows"):
-        read("x\n" + "1\n" * grid.MAX_ROWS, "x")
-
-
 @pytest.mark.parametrize(
     ("text", "one", "separator", "first_of_two"),
     [

@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,7 +76,7 @@ def _is_condition(node: Node) -> bool:
     return isinstance(node, Call) and node.function == "not"
 
 
-def bind(node: Node, known: Sequence[str], kind: str, *, condition: bool = False) -> Node:
+def bind(node: Node, known: Collection[str], kind: str, *, condition: bool = False) -> Node:
     """Check a tree, and spell its names as in `known`. `kind` says what they are, for messages."""
     if _is_condition(node) != condition:
         raise ValueError(
@@ -91,7 +91,7 @@ def bind(node: Node, known: Sequence[str], kind: str, *, condition: bool = False
             return node
         if node in CONSTANTS:
             return CONSTANTS[node]
-        return resolve(node, known, kind)
+        return resolve(node, list(known), kind)
     if isinstance(node, Chain):
         logical = node.signs[0] in ("and", "or")
         return Chain(tuple(bind(t, known, kind, condition=logical) for t in node.terms), node.signs)
@@ -165,8 +165,13 @@ def as_condition(node: Node) -> Condition:
         parts = [as_condition(term) for term in node.terms]
     if any(part.quantity != parts[0].quantity for part in parts):
         return _by_margins(parts, "min" if node.signs[0] == "or" else "max")
-    join = operator.or_ if node.signs[0] == "or" else operator.and_
-    return Condition(parts[0].quantity, functools.reduce(join, (part.members for part in parts)))
+    if node.signs[0] == "or":
+        return Condition(parts[0].quantity, _union(part.members for part in parts))
+    return Condition(parts[0].quantity, ~_union(~part.members for part in parts))
+
+
+def _union(sets: Iterable[RealSet]) -> RealSet:
+    return RealSet(piece for members in sets for piece in members.pieces)
 
 
 def _by_margins(parts: Sequence[Condition], join: str) -> Condition:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -69,6 +70,7 @@ def read_system(path: str) -> System:
         )
     inputs: dict[str, Any] = {}
     outputs: dict[str, Node] = {}
+    known = ChainMap(outputs, inputs)
     for key, entry in document["inputs"].items():
         with located(f"{name}, input {key}"):
             inputs[key] = read_input(entry, Path(path).parent)
@@ -76,7 +78,7 @@ def read_system(path: str) -> System:
         with located(f"{name}, output {key}"):
             if key in inputs:
                 raise ValueError("an input has this name. Rename one.")
-            outputs[key] = bind(parse(text), [*inputs, *outputs], "an input or an earlier output")
+            outputs[key] = bind(parse(text), known, "an input or an earlier output")
     lines = [
         (key, describe(entry)) for part in _SECTIONS[:2] for key, entry in document[part].items()
     ]
