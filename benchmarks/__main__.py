@@ -25,12 +25,14 @@ def best_time(job, wall):
     return min(times), answer
 
 
-def peak_megabytes(job):
+def peak_megabytes(case, answer):
+    if case.peak or case.wall:
+        return f"{case.peak(answer):.0f}" if case.peak else ""
     tracemalloc.start()
-    job()
+    case.ours()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return peak / 1e6
+    return f"{peak / 1e6:.0f}"
 
 
 def duration(seconds):
@@ -44,7 +46,7 @@ def row(case: Case):
         case.job + (f" ({case.note(answer)})" if case.note else ""),
         duration(seconds),
         f"{case.error(answer):.1g}" if case.error else "",
-        "" if case.wall else f"{peak_megabytes(case.ours):.0f}",
+        peak_megabytes(case, answer),
     ]
     if case.peer is None:
         return [*cells, "", "", "", ""]
@@ -55,7 +57,7 @@ def row(case: Case):
         verdict += f" ({'target' if ratio >= case.target else '**misses**'} {case.target:,g}x)"
     return [
         *cells,
-        case.peer_name,
+        case.peer_name + (f" ({case.peak(peer_answer):.0f} MB)" if case.peak else ""),
         duration(peer_seconds * case.peer_scale) + ("†" if case.peer_scale != 1 else ""),
         f"{case.peer_error(peer_answer):.1g}" if case.peer_error else "",
         verdict,

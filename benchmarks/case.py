@@ -22,6 +22,7 @@ class Case:
         target: The speed-up aimed at.
         wall: Time by the clock rather than by CPU, for jobs that use other processes.
         note: Turns our answer into a remark for the table, such as a count of evaluations.
+        peak: Reads the peak megabytes from either side's answer, for jobs in another process.
     """
 
     job: str
@@ -34,3 +35,4 @@ class Case:
     target: float | None = None
     wall: bool = False
     note: Callable[[Any], str] | None = None
+    peak: Callable[[Any], float] | None = None

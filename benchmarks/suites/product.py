@@ -1,9 +1,12 @@
 """Each command from start to exit, and pictures, reports and saved files, at three sizes."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +19,79 @@ from possibly.cli.table import read_table
 from possibly.present import pictures, style
 
 ENTRY = "import sys, possibly.cli.main as m; sys.exit(m.main())"
+# A child's peak memory starts from its parent's, so a small process stands between.
+LAUNCHER = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawn(sys.executable, [sys.executable, "-c", *sys.argv[1:]], os.environ,
+                       file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+sys.exit(status != 0)
+"""
+
+# What a user would otherwise write. None of these carries our guarantee, but for the t test.
+READ = "import sys, pandas as pd; data = pd.read_csv(sys.argv[1])\n"
+QUANTILES = "pandas quantiles", READ + "print(data.life.quantile([0.025, 0.975]))"
+BOOTSTRAP = (
+    "SciPy's gamma fit, 1,000 bootstrap refits",
+    READ
+    + """
+import numpy as np
+from scipy import stats
+shape, _, scale = stats.gamma.fit(data.life, floc=0)
+samples = np.random.default_rng(1).gamma(shape, scale, (1000, len(data)))
+print(np.quantile([stats.gamma.fit(x, floc=0) for x in samples], [0.025, 0.975], axis=0))
+""",
+)
+WALD = (
+    "statsmodels' Wald interval",
+    READ + "import statsmodels.formula.api as m; print(m.logit('failed~x', data).fit().conf_int())",
+)
+SEARCH = (
+    "two local searches by SciPy",
+    """
+import sys, tomllib
+import numpy as np
+from scipy import optimize
+with open(sys.argv[1], "rb") as file:
+    peaks = np.arange(len(tomllib.load(file)["inputs"])) + 1.0
+box = optimize.Bounds(peaks - 1 + 0.05 / peaks.size, peaks + 2 - 0.1 / peaks.size)
+for sign in (1, -1):
+    print(optimize.minimize(lambda x: sign * np.sqrt(1 + x).sum(), peaks, bounds=box).fun)
+""",
+)
+T_TESTS = (
+    "a loop of SciPy's t tests",
+    READ
+    + """
+import numpy as np
+from scipy import stats
+mean, size = data.life.mean(), (int(sys.argv[2]), len(data))
+samples = np.random.default_rng(1).normal(mean, data.life.std(), size)
+print(np.mean([stats.ttest_1samp(x, mean).pvalue > 0.05 for x in samples]))
+""",
+)
 
 
-def command(job, line, folder):
-    def run():
-        arguments = [sys.executable, "-c", ENTRY, *line.split()]
-        return subprocess.run(arguments, cwd=folder, check=True, capture_output=True).stdout
+def python(folder, code, line):
+    """Run code as an installed program runs, with cached bytecode, and return its peak memory."""
+    cached = {"PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    environment = cached | os.environ | {"PYTHONDONTWRITEBYTECODE": "", "OPENBLAS_NUM_THREADS": "1"}
+    arguments = [sys.executable, "-S", "-c", LAUNCHER, code, *line.split()]
+    return float(subprocess.check_output(arguments, cwd=folder, env=environment))
 
-    return Case(f"possibly {job}", run, wall=True)
+
+def command(folder, job, line, baseline=("", None), its_line=""):
+    name, script = baseline
+    return Case(
+        f"possibly {job}",
+        partial(python, folder, ENTRY, line),
+        name,
+        script and partial(python, folder, script, its_line),
+        wall=True,
+        peak=float,
+    )
 
 
 def write_rows(folder, rows):
@@ -44,26 +112,27 @@ def write_system(folder, size):
 
 
 def commands(folder):
-    yield command("--help", "--help", folder)
+    python(folder, "import possibly.cli.audit, formulaic, statsmodels.formula.api", "")
+    yield command(folder, "--help", "--help")
     for rows in (300, 100_000, 1_000_000):
-        line = f"transform {write_rows(folder, rows)} --column life --seed 1"
-        yield command(f"transform, {rows:,} rows", line, folder)
+        file = write_rows(folder, rows)
+        line = f"transform {file} --column life --seed 1"
+        yield command(folder, f"transform, {rows:,} rows", line, QUANTILES, file)
     for rows in (20, 200, 2000):
-        file = f"{write_rows(folder, rows)} --seed 1"
-        gamma = "--model gamma --column life"
-        yield command(f"infer, gamma, {rows:,} rows", f"infer {file} {gamma}", folder)
-        line = f"infer {file} --formula failed~x --family binomial --quantity x"
-        yield command(f"infer, logistic slope, {rows:,} rows", line, folder)
+        file = write_rows(folder, rows)
+        line = f"infer {file} --model gamma --column life --seed 1"
+        yield command(folder, f"infer, gamma, {rows:,} rows", line, BOOTSTRAP, file)
+        line = f"infer {file} --formula failed~x --family binomial --quantity x --seed 1"
+        yield command(folder, f"infer, logistic slope, {rows:,} rows", line, WALD, file)
     for size in (3, 30, 300):
-        yield command(
-            f"propagate, {size} inputs", f"propagate {write_system(folder, size)}", folder
-        )
-    beam = Path(__file__).parents[2] / "examples" / "beam.toml"
-    (folder / beam.name).write_bytes(beam.read_bytes())
-    yield command("propagate, the beam", "propagate beam.toml --seed 1", folder)
+        file = write_system(folder, size)
+        yield command(folder, f"propagate, {size} inputs", f"propagate {file}", SEARCH, file)
+    shutil.copy(Path(__file__).parents[2] / "examples" / "beam.toml", folder)
+    yield command(folder, "propagate, the beam", "propagate beam.toml --seed 1")
     for count in (30, 300, 3000):
+        job = f"audit, normal mean, {count:,} replications"
         line = f"audit 20.csv --model normal --column life --replications {count} --seed 1"
-        yield command(f"audit, normal mean, {count:,} replications", line, folder)
+        yield command(folder, job, line, T_TESTS, f"20.csv {count}")
 
 
 def picture(p):
