@@ -134,7 +134,7 @@ def test_the_maximum_of_a_plain_list_is_traced_and_other_branches_are_not():
     p = fuzzy(lambda x, y, z: 2 * np.max([x, y]) - np.array([z, 3 * z - 4]).min(), *inputs)
     assert p.accuracy.method == "certified"
     assert p.cut(0).hull == pytest.approx((-3, 12))
-    assert fuzzy(lambda x, y: np.argmax([x, y]), *inputs[:2]).accuracy.method == "searched"
+    assert fuzzy(lambda x, y: x if x > y else y, *inputs[:2]).accuracy.method == "searched"
 
 
 def test_many_inputs():

@@ -3,9 +3,11 @@
 import mpmath
 import numpy as np
 import pytest
+from scipy import special
 
 from possibly.extension.gradients import with_gradient
 from possibly.extension.program import Program
+from possibly.extension.rewriting import rewritten
 from possibly.extension.symbols import Symbol, Tape
 
 M = mpmath.mp.clone()
@@ -24,6 +26,24 @@ CASES = {
     "cube": (lambda a, _: a**3, lambda a, _: a**3, ANY),
     "inverse square": (lambda a, _: a**-2, lambda a, _: a**-2, ANY),
     "fraction": (lambda a, _: a**-0.3, lambda a, _: a ** M.mpf(-0.3), POSITIVE),
+    "share": (lambda a, b: a / (a + b), lambda a, b: a / (a + b), ANY),
+    "root share": (
+        lambda a, b: a / np.sqrt(a * a + b),
+        lambda a, b: a / M.sqrt(a * a + b),
+        POSITIVE,
+    ),
+    "root gap": (lambda a, b: np.sqrt(a * a + b) - a, lambda a, b: M.sqrt(a * a + b) - a, POSITIVE),
+    "lower root": (lambda a, b: np.sqrt(a * a - b) - a, lambda a, b: M.sqrt(a * a - b) - a, (2, 3)),
+    "entropy": (lambda a, _: a * np.log(a), lambda a, _: a * M.log(a), (1e-9, 2)),
+    "special ndtr": (lambda a, _: special.ndtr(a), lambda a, _: M.ncdf(a), (-40, 9)),
+    "special erf": (lambda a, _: special.erf(a), lambda a, _: M.erf(a), (-3, 3)),
+    "special erfc": (lambda a, _: special.erfc(a), lambda a, _: M.erfc(a), (-5, 28)),
+    "special ndtri": (
+        lambda a, _: special.ndtri(a),
+        lambda a, _: M.sqrt(2) * M.erfinv(2 * a - 1),
+        (0.001, 0.999),
+    ),
+    "special gammaln": (lambda a, _: special.gammaln(a), lambda a, _: M.loggamma(a), (0.01, 4)),
     **{
         name: (lambda a, _, name=name: getattr(np, name)(a), lambda a, _, g=exact: g(a), span)
         for name, exact, span in [
@@ -55,7 +75,8 @@ CASES = {
 
 def program_of(function):
     tape = Tape()
-    return Program(tape, function(Symbol(tape, tape.input(0)), Symbol(tape, tape.input(1))).node)
+    result = function(Symbol(tape, tape.input(0)), Symbol(tape, tape.input(1)))
+    return rewritten(Program(tape, result.node))
 
 
 def boxes_and_points(span, size=40):
@@ -75,7 +96,7 @@ def test_an_enclosure_holds_the_exact_value(name):
         value = exact(*map(M.mpf, point))
         assert M.mpf(low) <= value <= M.mpf(high)
         if (box[0] == box[1]).all() and 1e-300 < abs(value) < 1e300:
-            assert high - low <= 1e-14 * abs(value)
+            assert high - low <= (1e-11 if "special" in name else 1e-14) * abs(value)
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if "product" not in name])

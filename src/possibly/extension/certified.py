@@ -1,24 +1,32 @@
 """The certified route: proven ranges of a traced function."""
 
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from possibly.extension import sheets
-from possibly.extension.branching import Brancher, Effort, middles
+from possibly.extension.assembly import Assembly
+from possibly.extension.branching import Effort
 from possibly.extension.graph import Graph
-from possibly.extension.operations import domain_of
+from possibly.extension.limits import without_pole
+from possibly.extension.operations import CONDITIONS, domain_of
 from possibly.extension.program import Program
 from possibly.extension.ranges import Ranges
-from possibly.extension.separation import separate
-from possibly.numerics.arrays import Array, Mask
-from possibly.numerics.bisection import boundary
-from possibly.numerics.intervals import OUT, touches_zero
+from possibly.extension.rewriting import MOST_STEPS, rewritten
+from possibly.numerics.arrays import Array, Indices, Mask
+from possibly.numerics.intervals import OUT
 
-# Each undecided switch doubles the work. With more, the gaps between sheets are left filled.
-_MOST_SWITCHES = 5
-_CLOSEST = 1e-13
+# A function with no more conditions than this is simplified for each way they turn out.
+_MOST_SETTLED = 8
+
+
+class _Doubts(NamedTuple):
+    """For each box: each switch's `side`, or 0 if it may trip, and which domains may be left."""
+
+    side: Array
+    suspect: Mask
 
 
 class Certified:
@@ -36,7 +44,9 @@ class Certified:
             for op, args, number in program.steps
             if (domain := domain_of(op, number))
         ]
-        self._solvers: dict[object, Certified] = {}
+        self._conditions = [switch for switch in self._switches if switch.op in CONDITIONS]
+        self._simpler: dict[int, list[Certified]] = {}
+        self._solvers: dict[int, Certified] = {}
 
     @property
     def total(self) -> bool:
@@ -46,52 +56,72 @@ class Certified:
     @property
     def single_use(self) -> bool:
         """Whether the function can be written with each input once."""
-        return not self._separated[1]
+        return self._assembly.single_use
+
+    def may_fail(self, boxes: Array) -> bool:
+        """Return whether a box may hold a pole or a switch, or leave a domain."""
+        if self.total:
+            return False
+        side, suspect = self._doubts(boxes)
+        return bool(suspect.any() or not side.all())
 
     def direct(self, boxes: Array) -> Array | None:
-        """Return a single-use function's ranges, unless a box may hold a pole or leave a domain."""
-        if not self.total and any(doubts.any() for doubts in self._doubts(boxes)):
-            return None
-        return np.asarray(self._separated[0].enclose(boxes)[0][0])
+        """Return a single-use function's ranges, unless it may fail in a box."""
+        return None if self.may_fail(boxes) else self._assembly.frame.enclose(boxes).ends[0]
 
     def ranges(self, boxes: Array, levels: Array | None = None, *, locate: bool = False) -> Ranges:
         """Return the ranges over boxes of shape (columns, 2, n), with points if `locate`."""
         if self.total:
-            return self._joined(boxes, locate)
-        undecided, suspect = self._doubts(boxes)
-        count = undecided.sum(axis=0)
-        split = (count > 0) & (count <= _MOST_SWITCHES)
-        first = np.where(split, undecided.argmax(axis=0) if self._switches else 0, -1)
+            return self._assembly.ranges(boxes, locate)
+        side, suspect = self._doubts(boxes)
         found = []
-        for choice in np.unique(first).tolist():
-            owners = np.flatnonzero(first == choice)
-            if choice < 0:
-                parts = [self._checked(boxes[..., owners], suspect[:, owners], locate)]
-            else:
-                pair = (self._sheet(choice, above) for above in (True, False))
-                parts = [sheet.ranges(boxes[..., owners], locate=locate) for sheet in pair]
+        for owners, solvers in self._cases(side):
+            own = boxes[..., owners]
+            parts = [each.ranges(own, locate=locate) for each in solvers]
+            parts = parts or [self._checked(own, suspect[:, owners], locate)]
             found += [part.owned_by(owners) for part in parts]
         return Ranges.joined(found)
 
-    def _sheet(self, choice: int, above: bool) -> "Certified":
-        if (choice, above) not in self._solvers:
-            program = sheets.sheet(self.program, self._switches[choice], above)
-            self._solvers[choice, above] = type(self)(program, self._width, self.effort)
-        return self._solvers[choice, above]
+    def _cases(self, side: Array) -> Iterator[tuple[Indices, list["Certified"]]]:
+        """Yield boxes with simpler functions that together take the same values there, if any."""
+        known = side[: len(self._conditions) * (len(self._conditions) <= _MOST_SETTLED)]
+        code = (3 ** np.arange(len(known)) @ (known % 3)).astype(int)
+        count = (side == 0).sum(axis=0)
+        split = (count > 0) & (count <= sheets.MOST_SWITCHES) & (code == 0)
+        if split.any():
+            code[split] = -1 - (side[:, split] == 0).argmax(axis=0)
+        for case in np.unique(code).tolist():
+            owners = np.flatnonzero(code == case)
+            if case not in self._simpler:
+                programs = self._programs(case, known[:, owners[0]])
+                self._simpler[case] = [
+                    type(self)(each, self._width, self.effort) for each in programs
+                ]
+            yield owners, self._simpler[case]
+
+    def _programs(self, case: int, known: Array) -> list[Program]:
+        """Return the function with the `known` conditions settled, or split at switch −1 − case."""
+        if case >= 0:
+            pairs = zip(self._conditions, known.tolist(), strict=False)
+            outcomes = {switch: side > 0 for switch, side in pairs if side}
+            return [sheets.settled(self.program, outcomes)] if case else []
+        switch = self._switches[-1 - case]
+        if switch.op == "divide" and (whole := without_pole(self.program, switch.argument)):
+            return [whole]
+        return [sheets.sheet(self.program, switch, above) for above in (True, False)]
 
     @cached_property
     def _probes(self) -> Program:
         graph = Graph()
         nodes = graph.replay(self.program.steps)
         triggers = [sheets.trigger(graph, op, nodes[argument]) for op, argument in self._switches]
-        return Program(graph, *triggers, *(nodes[argument] for argument, _ in self._domains))
+        return rewritten(Program(graph, *triggers, *(nodes[at] for at, _ in self._domains)))
 
-    def _doubts(self, boxes: Array) -> tuple[Mask, Mask]:
-        """Return which switches may trip in each box, and which domains may be left."""
-        ends, count = self._probes.enclose(boxes)[0], len(self._switches)
-        undecided = touches_zero(ends[:count].swapaxes(0, 1))
+    def _doubts(self, boxes: Array) -> _Doubts:
+        ends, count = self._probes.enclose(boxes).ends, len(self._switches)
+        side = (ends[:count, 0] > 0) * 1.0 - (ends[:count, 1] < 0)
         limits = np.array([domain for _, domain in self._domains]).reshape(-1, 2, 1)
-        return undecided, (ends[count:] * OUT > limits * OUT).any(axis=1)
+        return _Doubts(side, (ends[count:] * OUT > limits * OUT).any(axis=1))
 
     def _checked(self, boxes: Array, suspect: Mask, locate: bool) -> Ranges:
         """Return the whole line for each box that holds a point where the function is undefined."""
@@ -112,60 +142,19 @@ class Certified:
                 found.append(Ranges.failures(owners[reach.owner[fails]], points[:, fails]))
                 sound[owners[reach.owner[fails]]] = False
         if sound.any():
-            found.append(self._joined(boxes[..., sound], locate).owned_by(np.flatnonzero(sound)))
+            found.append(
+                self._assembly.ranges(boxes[..., sound], locate).owned_by(np.flatnonzero(sound))
+            )
         return Ranges.joined(found)
 
     @cached_property
-    def _separated(self) -> tuple[Program, list[Program]]:
-        return separate(self.program, self._width)
+    def _assembly(self) -> Assembly:
+        # The parts of a program that is too long to rewrite may be short enough.
+        kind = _Part if len(self.program.steps) <= MOST_STEPS else _Unchecked
+        return Assembly(self._tidied(), self._width, self.effort, partial(kind.of, self._width))
 
-    @cached_property
-    def _brancher(self) -> Brancher:
-        """The search over the one part that is the whole function, or else over the frame."""
-        frame, parts = self._separated
-        return Brancher(parts[0] if parts and len(frame.steps) == 1 else frame, self.effort)
-
-    @cached_property
-    def _parts(self) -> list["Certified"]:
-        return [_Unchecked(part, self._width, self.effort) for part in self._separated[1]]
-
-    @cached_property
-    def _closer(self) -> "Certified":
-        return _Unchecked(self.program, self._width, replace(self.effort, tolerance=_CLOSEST))
-
-    def _joined(self, boxes: Array, locate: bool) -> Ranges:
-        """Bound each part, and pass those ranges through the frame."""
-        frame, parts = self._separated
-        if parts and len(frame.steps) == 1:
-            return self._brancher.ranges(boxes)
-        found = [part.ranges(boxes, locate=locate).hulls(boxes.shape[2]) for part in self._parts]
-        outer = frame.enclose(np.concatenate([boxes, *(part.outer[None] for part in found)]))[0][0]
-        if not (parts or locate):
-            return Ranges.of(outer, outer)
-        attained = np.concatenate([boxes, *(np.sort(part.inner, axis=0)[None] for part in found)])
-        inner = frame.enclose(attained)[0][0]
-        ranges = Ranges.of(outer, inner, self._located(attained, found) if locate else None)
-        # A steep frame magnifies what a part left within its tolerance.
-        tolerance = self.effort.tolerance
-        loose = _exceeds(outer, inner, tolerance / 4) & (tolerance > _CLOSEST)
-        for part in found:
-            loose &= ~_exceeds(part.outer, part.inner, tolerance)
-        if not loose.any():
-            return ranges
-        closer = self._closer._joined(boxes[..., loose], locate).owned_by(np.flatnonzero(loose))
-        return Ranges.joined([ranges.where(~loose[ranges.owner]), closer])
-
-    def _located(self, attained: Array, found: list[Ranges]) -> Array:
-        """Return the points at which the frame is extreme, given each part's own extremes."""
-        frame, parts = self._separated
-        points = np.repeat(middles(attained)[:, None], 2, axis=1)
-        if frame.columns.size:
-            points = self._brancher.ranges(attained).hulls(attained.shape[2]).points
-        for index, (part, ranges) in enumerate(zip(parts, found, strict=True)):
-            for side in range(2):
-                ends, target = ranges.points[part.columns], points[self._width + index, side]
-                points[part.columns, side] = _point_with(part, ends, target, self._width)
-        return points[: self._width]
+    def _tidied(self) -> Program:
+        return rewritten(self.program)
 
 
 class _Unchecked(Certified):
@@ -175,28 +164,13 @@ class _Unchecked(Certified):
         super().__init__(program, width, effort)
         self._domains = []
 
-
-def _point_with(part: Program, ends: Array, target: Array, width: int) -> Array:
-    """Return where a part takes a value, on the way from its lowest point to its highest."""
-
-    def along(share: Array) -> Array:
-        return np.asarray(ends[:, 0, :, None] * (1 - share) + ends[:, 1, :, None] * share)
-
-    def short(share: Array) -> Mask:
-        points = np.zeros((share.size, width))
-        points[:, part.columns] = along(share).reshape(len(ends), -1).T
-        return np.asarray(part.values(points)[0].reshape(share.shape) < target[:, None])
-
-    share = boundary(short, np.zeros(target.size), np.ones(target.size))[1]
-    # The part is flat at an inner extreme, so a target there is met early, by rounding.
-    share = np.where(np.abs(share - 0.5) > 0.5 - 1e-6, share.round(), share)
-    return along(share[:, None])[..., 0]
+    @classmethod
+    def of(cls, width: int, program: Program, effort: Effort) -> "_Unchecked":
+        return cls(program, width, effort)
 
 
-def _exceeds(outer: Array, inner: Array, tolerance: float) -> Mask:
-    """Return where an outer end lies beyond the inner by more than a share of the range."""
-    with np.errstate(invalid="ignore"):
-        rounding = 1e-13 * np.abs(inner)
-        return np.asarray(
-            ((outer - inner) * OUT > tolerance * (inner[1] - inner[0]) + rounding).any(axis=0)
-        )
+class _Part(_Unchecked):
+    """Bounds a piece of a function that has been rewritten already."""
+
+    def _tidied(self) -> Program:
+        return self.program

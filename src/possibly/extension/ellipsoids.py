@@ -7,10 +7,11 @@ form. Those then stand in for the vector, however long it is.
 import numpy as np
 
 from possibly.extension.gradients import with_gradient
-from possibly.extension.graph import Graph, Step
+from possibly.extension.graph import Graph
 from possibly.extension.polar import MOST_DIMENSIONS, Polar
-from possibly.extension.program import Program, dependencies
+from possibly.extension.program import Program
 from possibly.extension.quadric import Quadric
+from possibly.extension.structure import degrees
 from possibly.numerics.arrays import Array
 from possibly.shapes.elliptical import Elliptical
 
@@ -19,8 +20,8 @@ _MOST_COMBINATIONS = 50
 
 def reduced(contour: Elliptical, program: Program, columns: range) -> Polar | Quadric | None:
     """Return the input in those `columns` as the program sees it, if that is simple enough."""
-    degrees = _degrees(program, columns)
-    linear, quadratic = (_outermost(program, degrees, degree) for degree in (1, 2))
+    found = degrees(program.steps, columns)
+    linear, quadratic = (_outermost(program, found, degree) for degree in (1, 2))
     polar = _polar(contour, program, columns, linear) if len(linear) <= _MOST_COMBINATIONS else None
     if len(quadratic) != 1 or (polar and polar.width <= 1):
         return polar
@@ -51,25 +52,6 @@ def _expansion(
     points = np.pad(contour.center + shifts, [(0, 0), (columns.start, 0)])
     table = with_gradient(part, on_boxes=False).values(points)
     return table[0], table[1:].T @ contour.factor[part.columns - columns.start]
-
-
-def _degrees(program: Program, columns: range) -> list[float]:
-    """Return each step's degree as a polynomial in the vector alone; infinity if it is not one."""
-    degrees: list[float] = []
-    for step, mask in zip(program.steps, dependencies(program.steps), strict=True):
-        if step.op == "input":
-            degrees.append(1 if int(step.number) in columns else np.inf)
-        else:
-            degrees.append(_degree(step, [degrees[arg] for arg in step.args]) if mask else 0)
-    return degrees
-
-
-def _degree(step: Step, operands: list[float]) -> float:
-    if step.op in ("add", "subtract", "negative", "scale"):
-        return max(operands)
-    if step.op == "multiply" or (step.op == "divide" and operands[1] == 0):
-        return sum(operands)
-    return 2 * operands[0] if (step.op, step.number) == ("power", 2) else np.inf
 
 
 def _outermost(program: Program, degrees: list[float], most: int) -> list[int]:

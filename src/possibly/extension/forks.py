@@ -1,11 +1,13 @@
 """Tapes that run a function once for each way its branches can go, and join the results."""
 
+import dis
 import sys
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from possibly.extension.graph import COMMUTATIVE
 from possibly.extension.operations import CONDITIONS
+from possibly.extension.sheets import MOST_SWITCHES
 from possibly.extension.symbols import Symbol, Tape, UntraceableError
 
 Traced = TypeVar("Traced")
@@ -59,12 +61,18 @@ class Forking(Tape):
 
 
 class Selecting(Forking):
-    """Follows only NumPy's own comparisons, by which it takes the maximum of a plain list."""
+    """Follows the comparisons that NumPy, `max` and `min` make, but no `if` of the function's."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._kept: set[int] = set()
 
     def decide(self, condition: int) -> bool:
         # Beyond Symbol.__bool__ is the code that asked.
-        asker = sys._getframe(2).f_globals.get("__name__", "")
-        if not asker.startswith("numpy.") or len(self._decided) > _MOST_CHOICES:
+        asker = sys._getframe(2)
+        in_numpy = asker.f_globals.get("__name__", "").startswith("numpy.")
+        in_builtin = "CALL" in dis.opname[asker.f_code.co_code[asker.f_lasti]]
+        if not (in_numpy or in_builtin) or len(self._decided) > _MOST_CHOICES:
             return Tape.decide(self, condition)
         return super().decide(condition)
 
@@ -83,7 +91,13 @@ class Selecting(Forking):
             key: self._common(value.node, otherwise[key].node, known) if key in otherwise else None
             for key, value in then.items()
         }
-        if op not in ("positive", "nonnegative") or None in nodes.values():
+        if op not in ("positive", "nonnegative") or then.keys() != otherwise.keys():
+            self.refuse("it branches on an input")
+        for key in [key for key, node in nodes.items() if node is None]:
+            # A constant has been folded into one result, so the two are kept as they are.
+            nodes[key] = self.apply("where", branch, then[key].node, otherwise[key].node)
+            self._kept.add(branch)
+        if len(self._kept) > MOST_SWITCHES:
             self.refuse("it branches on an input")
         return {key: Symbol(self, node) for key, node in nodes.items() if node is not None}
 

@@ -59,15 +59,19 @@ class Graph:
             nodes.append(self.apply(op, *step.args, number=number) if node is None else node)
         return nodes
 
-    def extract(self, *outputs: int) -> tuple[Steps, list[int]]:
-        """Return just the steps that the outputs need, and the outputs' places among them."""
+    def cone(self, *outputs: int) -> set[int]:
+        """Return some nodes, and all that they are made from."""
         needed, pending = set(outputs), list(outputs)
         while pending:
             for arg in self.steps[pending.pop()].args:
                 if arg not in needed:
                     needed.add(arg)
                     pending.append(arg)
-        place = {node: index for index, node in enumerate(sorted(needed))}
+        return needed
+
+    def extract(self, *outputs: int) -> tuple[Steps, list[int]]:
+        """Return just the steps that the outputs need, and the outputs' places among them."""
+        place = {node: index for index, node in enumerate(sorted(self.cone(*outputs)))}
         steps = tuple(
             Step(op, tuple(place[arg] for arg in args), number)
             for op, args, number in (self.steps[node] for node in place)
@@ -88,6 +92,8 @@ class Graph:
                 return first
             case "subtract" if same:
                 return self.constant(0.0)
+            case "divide" if right == 1:
+                return first
             case "divide" if same and left is None:
                 return self.constant(1.0)
             case "multiply" if right is not None:

@@ -24,6 +24,7 @@ from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.numerics.arrays import Array
 from possibly.numerics.checkpoints import Checkpoint
+from possibly.numerics.fingerprints import fingerprint
 from possibly.numerics.workers import Runner
 from possibly.shapes.elliptical import Elliptical
 
@@ -77,17 +78,16 @@ class Model:
         if all(isinstance(function, np.ufunc) for function, _, _ in self.plan.formula.calls):
             return programs
         # A function may treat symbols in its own way, or may not be a function of its inputs alone.
-        point = space.peak[None]
-        results = by_output(Caller(self.plan.formula, None, space).outcomes(point)[0])
+        points = _trials(space)
+        outcomes = Caller(self.plan.formula, None, space).outcomes(points)
         for key, program in programs.items():
-            value = single(results.get(key))
-            if isinstance(value, numbers.Real) and np.isfinite(actual := float(value)):
-                low, high = program.enclose(np.stack([point.T, point.T], axis=1))[0][
-                    0, :, 0
-                ].tolist()
-                slack = 1e-9 * abs(actual) + 1e3 * (high - low) + 1e-300
-                if not low - slack <= actual <= high + slack:
-                    raise UntraceableError("it gives other values on numbers than on symbols")
+            ends = program.enclose(np.stack([points.T, points.T], axis=1)).ends[0]
+            for outcome, (low, high) in zip(outcomes, ends.T.tolist(), strict=True):
+                value = single(by_output(outcome).get(key))
+                if isinstance(value, numbers.Real) and np.isfinite(actual := float(value)):
+                    slack = 1e-9 * abs(actual) + 1e3 * (high - low) + 1e-300
+                    if not low - slack <= actual <= high + slack:
+                        raise UntraceableError("it gives other values on numbers than on symbols")
         return programs
 
     @cached_property
@@ -117,7 +117,7 @@ class Model:
         options = self.plan.options
         checkpoint = None
         if options.checkpoint is not None:
-            job = [_identity(function) for function, _, _ in self.plan.formula.calls]
+            job = [(fingerprint(function), args) for function, args, _ in self.plan.formula.calls]
             checkpoint = Checkpoint(options.checkpoint, f"extend {job} {self.at_peak}")
         runner = Runner(options.workers or 1, checkpoint)
         table = partial(self.caller.table, list(self.at_peak))
@@ -209,11 +209,15 @@ class Model:
         )
 
 
-def _identity(function: Any) -> str:
-    """Name a function by what stays the same from one run of a script to the next."""
-    code = getattr(function, "__code__", None)
-    constants = [
-        each for each in getattr(code, "co_consts", ()) if isinstance(each, numbers.Number | str)
-    ]
-    name = getattr(function, "__qualname__", type(function).__qualname__)
-    return f"{name} {code and code.co_code.hex()} {code and code.co_names} {constants}"
+def _trials(space: Space) -> Array:
+    """Return the peak and a point beside it, since a peak at 0 or 1 hides many a difference."""
+    beside = space.peak.copy()
+    for each, at, _ in space:
+        if isinstance(each, Line) and each.connected:
+            low, high = each.contour.hulls(np.array([0.5]))
+            beside[at] = (
+                point
+                if np.isfinite(point := 0.37 * float(low[0]) + 0.63 * float(high[0]))
+                else each.peak
+            )
+    return np.array([space.peak, beside])

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.special
 
 from possibly.extension.graph import Graph
+from possibly.numerics import compounds, special
 from possibly.numerics import intervals as iv
 from possibly.numerics.arrays import Array, ArrayFunction
 
@@ -26,6 +28,7 @@ class Operation:
         domain: The range outside which the first operand makes the operation undefined.
         bounded: Whether values lie in [−1, 1], so that rounding must not carry them past that.
         numbered: Whether the step's number is passed as a last operand.
+        rises: Whether it is an increasing function of its one operand.
     """
 
     value: Callable[..., Any]
@@ -35,6 +38,7 @@ class Operation:
     domain: tuple[float, float] | None = None
     bounded: bool = False
     numbered: bool = False
+    rises: bool = False
 
 
 def _constants(*values: float) -> Callable[..., list[int]]:
@@ -64,7 +68,9 @@ def _rising(
     bounded: bool = False,
 ) -> Operation:
     rule = iv.rising(function, *(domain or ()))
-    return Operation(function, rule, _LIBRARY_ULPS, lambda *a: [slope(*a)], domain, bounded)
+    return Operation(
+        function, rule, _LIBRARY_ULPS, lambda *a: [slope(*a)], domain, bounded, rises=True
+    )
 
 
 def _logarithm(function: ArrayFunction, base: float) -> Operation:
@@ -92,6 +98,60 @@ def _general_power_slopes(g: Graph, y: int, a: int, b: int) -> list[int]:
         g.apply("over", g.apply("multiply", y, b), a),
         g.apply("multiply", y, g.apply("log", a)),
     ]
+
+
+def _share_slopes(g: Graph, y: int, a: int, b: int) -> list[int]:
+    total = g.apply("add", a, b)
+    return [g.apply("over", top, total) for top in (g.apply("share", b, a), g.apply("negative", y))]
+
+
+def radicand(g: Graph, a: int, b: int) -> int:
+    return g.apply("add", g.apply("multiply", a, a), b)
+
+
+def _root_share_slopes(g: Graph, y: int, a: int, b: int) -> list[int]:
+    rest, inside = g.apply("share", b, g.apply("multiply", a, a)), radicand(g, a, b)
+    return [
+        g.apply("over", rest, g.apply("sqrt", inside)),
+        g.apply("over", g.apply("scale", y, number=-0.5), inside),
+    ]
+
+
+def _root_gap_slopes(g: Graph, y: int, a: int, b: int) -> list[int]:
+    root = g.apply("sqrt", radicand(g, a, b))
+    # The first form is the tighter, and the second keeps its sign where the first rounds to zero.
+    tight = g.apply("subtract", g.apply("root_share", a, b), g.constant(1.0))
+    signed = g.apply("negative", g.apply("over", y, root))
+    return [g.apply("meet", tight, signed), g.apply("over_positive", g.constant(0.5), root)]
+
+
+def _hypot_slopes(g: Graph, _: int, a: int, b: int) -> list[int]:
+    return [g.apply("root_share", p, g.apply("multiply", q, q)) for p, q in [(a, b), (b, a)]]
+
+
+def _secant_slopes(g: Graph, y: int, top: int, bottom: int, mean: int) -> list[int]:
+    chosen = g.apply("by_quotient", top, bottom, mean)
+    weight = g.apply("over", chosen, bottom)
+    return [weight, g.apply("negative", g.apply("multiply", weight, y)), g.apply("not", chosen)]
+
+
+def _between_slopes(g: Graph, _: int, p: int, q: int, parts: float) -> list[int]:
+    return [g.apply("over", g.constant(share), g.constant(parts)) for share in (1.0, parts - 1)]
+
+
+def _bell(g: Graph, a: int, rate: float, squared_height: float) -> int:
+    """Return √(squared_height/π)·exp(rate·a²)."""
+    pi = g.apply("arccos", g.constant(-1.0))
+    height = g.apply("sqrt", g.apply("over", g.constant(squared_height), pi))
+    square = g.apply("scale", g.apply("multiply", a, a), number=rate)
+    return g.apply("multiply", height, g.apply("exp", square))
+
+
+def _special(
+    name: str, rule: iv.Rule, slope: Callable[[Graph, int, int], int], **more: Any
+) -> Operation:
+    value = getattr(scipy.special, name)
+    return Operation(value, rule, special.ULPS, lambda *a: [slope(*a)], **more)
 
 
 def _larger_slopes(g: Graph, _: int, a: int, b: int) -> list[int]:
@@ -189,6 +249,23 @@ OPERATIONS: dict[str, Operation] = {
         np.arccosh, lambda g, y, a: _inverse_root(g, _square_plus(g, a, -1.0)), (1.0, math.inf)
     ),
     "arctanh": _rising(np.arctanh, lambda g, y, a: _inverse(g, _one_minus_square(g, a)), _UNIT),
+    "ndtr": _special(
+        "ndtr", special.ndtr, lambda g, y, a: _bell(g, a, -0.5, 0.5), bounded=True, rises=True
+    ),
+    "ndtri": _special(
+        "ndtri",
+        iv.rising(scipy.special.ndtri, 0.0, 1.0),
+        lambda g, y, a: _inverse(g, _bell(g, y, -0.5, 0.5)),
+        domain=(0.0, 1.0),
+        rises=True,
+    ),
+    "erf": _special(
+        "erf", scipy.special.erf, lambda g, y, a: _bell(g, a, -1.0, 4.0), bounded=True, rises=True
+    ),
+    "erfc": _special(
+        "erfc", special.erfc, lambda g, y, a: g.apply("negative", _bell(g, a, -1.0, 4.0))
+    ),
+    "log_gamma": _special("gammaln", special.log_gamma, lambda g, y, a: g.apply("digamma", a)),
     "absolute": Operation(np.abs, iv.magnitude, 0, lambda g, y, a: [g.apply("side", a)]),
     "floor": Operation(np.floor, np.floor, 0, lambda g, y, a: [g.apply("stairs", a)]),
     "maximum": _LARGER,
@@ -200,6 +277,12 @@ OPERATIONS: dict[str, Operation] = {
     "both": _SMALLER,
     "not": Operation(lambda a: 1 - a, lambda a: 1 - a[::-1], 0, _constants(-1)),
     "where": Operation(np.where, iv.choose, 0, _where_slopes),
+    # The first operand, but where the second is zero its limit, which is the third.
+    "patched": Operation(
+        lambda a, at, limit: np.where(at == 0, limit, a),
+        lambda a, at, limit: np.where(iv.touches_zero(at), iv.hull(a, limit), a),
+        slopes=_constants(1, 0, 0),
+    ),
     # The first operand, on the part of the space where the second is not negative.
     "guard": Operation(
         lambda a, *_: a,
@@ -207,11 +290,36 @@ OPERATIONS: dict[str, Operation] = {
         slopes=lambda g, y, a, limit, strict: [g.constant(1.0), g.apply("wall", limit)],
         numbered=True,
     ),
+    # These arise when a function is rewritten, after its domain has been checked.
+    "share": Operation(lambda a, b: a / (a + b), compounds.share, 4, _share_slopes),
+    "root_share": Operation(
+        lambda a, b: a / compounds.root(a, b), compounds.root_share, 16, _root_share_slopes
+    ),
+    "root_gap": Operation(compounds.gap, compounds.root_gap, 16, _root_gap_slopes),
+    "hypot": Operation(np.hypot, compounds.hypot, _LIBRARY_ULPS, _hypot_slopes),
+    "xlogx": Operation(
+        compounds.x_log_x,
+        compounds.xlogx,
+        16,
+        lambda g, y, a: [g.apply("add", g.apply("log", a), g.constant(1.0))],
+    ),
+    "between": Operation(
+        lambda p, q, _: q, lambda p, q, _: iv.hull(p, q), 0, _between_slopes, numbered=True
+    ),
+    "secant": Operation(
+        lambda top, bottom, mean: np.where(bottom == 0, mean, top / bottom),
+        compounds.secant,
+        2,
+        _secant_slopes,
+    ),
+    # Two forms of one value, of which the first gives the slopes.
+    "meet": Operation(lambda a, _: a, iv.meet, 0, _constants(1, 0)),
     # The rest arise only as derivatives.
-    "over": Operation(np.divide, iv.divide_slope, 2),
-    "near_power": Operation(np.power, iv.power, 1024, numbered=True),
+    "over": Operation(np.divide, iv.divide_slope, 2, _quotient_slopes("over")),
+    "near_power": Operation(np.power, iv.power, 1024, _power_slopes, numbered=True),
+    "digamma": Operation(scipy.special.digamma, special.digamma, special.ULPS),
+    "by_quotient": Operation(lambda top, bottom, mean: 1.0 * (bottom != 0), compounds.by_quotient),
     "nonzero": Operation(np.positive, lambda a: np.where(iv.touches_zero(a), iv.ENTIRE, a)),
-    "meet": Operation(lambda a, _: a, lambda a, b: np.minimum(a * iv.OUT, b * iv.OUT) * iv.OUT),
     "side": Operation(np.sign, iv.sign_slope),
     "leads": Operation(lambda a, b: (1 + np.sign(a - b)) / 2, _leads),
     "jump": _flat(lambda a: iv.spike(iv.touches_zero(a), 0.0)),

@@ -121,6 +121,8 @@ class Problem:
         for each, _, own in self.space:
             if np.isinf(boxes[own]).any():
                 boxes[own] = each.fixed(boxes[own])
+        if isinstance(self.solver, Certified) and not self.solver.may_fail(boxes):
+            return
         found = self.solver.ranges(boxes).hulls(boxes.shape[2])
         if found.undefined.any():
             raise core_error(self.failure(found.points[:, 0, found.undefined.argmax()]))

@@ -1,8 +1,8 @@
 """Running traced steps on batches of points or of boxes, with or without derivatives."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from possibly.extension.graph import Graph, Step, Steps
 from possibly.extension.leaning import Leaning
 from possibly.extension.operations import OPERATIONS
 from possibly.numerics import intervals
+from possibly.numerics.affine import Form
 from possibly.numerics.arrays import Array, Indices, Mask
 
 # Steps times rows held at once: enough to hide Python's overhead, and still a few dozen megabytes.
@@ -19,6 +20,22 @@ _KEEP_WHOLE = frozenset(
     {"input", "add", "subtract", "negative", "multiply", "absolute", "minimum", "maximum", "guard"}
     | {"where", "positive", "nonnegative", "both", "either", "not", "floor"}
 )
+
+
+class Enclosure(NamedTuple):
+    """What a program gives over n boxes.
+
+    Attributes:
+        ends: The outputs' intervals, of shape (outputs, 2, n).
+        possible: Whether the guards may hold somewhere in each box.
+        certain: Whether they surely hold all over it.
+        forms: The outputs' affine forms, one along the first axis, if they were asked for.
+    """
+
+    ends: Array
+    possible: Mask
+    certain: Mask
+    forms: Form | None
 
 
 class Program:
@@ -69,33 +86,56 @@ class Program:
                 row[rows] = held[output]
         return result
 
-    def enclose(self, boxes: Array, *, affine: bool = False) -> tuple[Array, Mask, Mask]:
-        """Enclose the outputs, of shape (outputs, 2, n), over boxes of shape (columns, 2, n).
+    def enclose(self, boxes: Array, *, affine: bool = False) -> Enclosure:
+        """Enclose the outputs over boxes of shape (columns, 2, n).
 
-        Also return whether the guards may hold somewhere in each box, and whether they surely hold
-        all over it. With `affine`, the enclosures are tighter and cost several times as much.
+        With `affine`, the enclosures are tighter, come with forms, and cost several times as much.
         """
-        size = boxes.shape[2]
-        result = np.empty((len(self.outputs), 2, size))
-        guards = np.ones((2, size), dtype=bool)
-        for rows in self._chunks(size, 1 + affine * (1 + len(boxes) // 2)):
-            held = self._enclosures(boxes[:, :, rows], Leaning(len(boxes)) if affine else None)
-            for row, output in zip(result, self.outputs, strict=True):
-                row[:, rows] = held[output]
+        columns, _, size = boxes.shape
+        ends, guards = np.empty((len(self.outputs), 2, size)), np.ones((2, size), dtype=bool)
+        forms = np.empty((len(self.outputs), (columns + 3) * affine, size))
+        for rows in self._chunks(size, 1 + affine * (1 + columns // 2)):
+            leaning = Leaning(columns) if affine else None
+            held = self._enclosures(boxes[:, :, rows], leaning)
+            for row, output in enumerate(self.outputs):
+                ends[row, :, rows] = held[output]
+                if leaning:
+                    center, leans, remainder, radius = leaning.form(output, held)
+                    form = forms[row, :, rows]
+                    form[0], form[1], form[2], form[3:] = center, remainder, radius, leans
             for _, (_, limit), strict in self._guards:
                 guards[:, rows] &= held[limit] > 0 if strict else held[limit] >= 0
-        return result, guards[1], guards[0]
+        found = Form(forms[:, 0], forms[:, 3:], forms[:, 1], forms[:, 2]) if affine else None
+        return Enclosure(ends, guards[1], guards[0], found)
 
     @cached_property
     def _guards(self) -> list[Step]:
         return [step for step in self.steps if step.op == "guard"]
 
-    def _enclosures(self, boxes: Array, leaning: Leaning | None) -> list[Array]:
-        held: list[Array] = []
+    @cached_property
+    def _prepared(self) -> tuple[list[Any], list[tuple[int, Step]]]:
+        """The enclosures of the constant steps, each in its place, and the other steps."""
+        held: list[Any] = []
+        varying = []
         with intervals.watching():
-            for step in self.steps:
-                ends = _enclosure(step, boxes, held)
-                held.append(leaning.tightened(step, ends, held) if leaning else ends)
+            for index, step in enumerate(self.steps):
+                if step.op == "input" or any(held[arg] is None for arg in step.args):
+                    varying.append((index, step))
+                    held.append(None)
+                else:
+                    held.append(
+                        _enclosure(step, held) if step.args else np.full((2, 1), step.number)
+                    )
+        return held, varying
+
+    def _enclosures(self, boxes: Array, leaning: Leaning | None) -> list[Array]:
+        constants, varying = self._prepared
+        held = constants.copy()
+        with intervals.watching():
+            for index, step in varying:
+                held[index] = _enclosure(step, held) if step.args else boxes[int(step.number)]
+                if leaning:
+                    held[index] = leaning.tightened(index, step, held)
         return held
 
     def _chunks(self, size: int, weight: int = 1) -> Iterator[slice]:
@@ -103,10 +143,8 @@ class Program:
         return (slice(start, start + rows) for start in range(0, size, rows))
 
 
-def _enclosure(step: Step, boxes: Array, held: list[Array]) -> Array:
+def _enclosure(step: Step, held: list[Array]) -> Array:
     op, args, number = step
-    if not args:
-        return boxes[int(number)] if op == "input" else np.array([[number]] * 2)
     operation = OPERATIONS[op]
     rule = operation.enclosure
     if operation.numbered:
@@ -117,14 +155,3 @@ def _enclosure(step: Step, boxes: Array, held: list[Array]) -> Array:
 
 def _with_number(rule: intervals.Rule, number: float, *operands: Array) -> Array:
     return rule(*operands, number)
-
-
-def dependencies(steps: Sequence[Step]) -> list[int]:
-    """Return the inputs that each step depends on, as the bits of an integer."""
-    masks: list[int] = []
-    for op, args, number in steps:
-        mask = 1 << int(number) if op == "input" else 0
-        for arg in args:
-            mask |= masks[arg]
-        masks.append(mask)
-    return masks

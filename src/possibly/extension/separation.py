@@ -5,43 +5,49 @@ need a search, each in its own few dimensions, and the rest of the function join
 """
 
 from collections import Counter
-from collections.abc import Sequence
 
 from possibly.extension.graph import Graph
 from possibly.extension.operations import JUMPS
-from possibly.extension.program import Program, dependencies
+from possibly.extension.program import Program
+from possibly.extension.rewriting import MOST_STEPS
+from possibly.extension.structure import dependencies, disjoint, gates, used_once
 
 _SIGNS = {"add": (1, 1), "subtract": (1, -1), "negative": (-1,)}
 _DEEPEST = 150
 
 
 def separate(program: Program, width: int) -> tuple[Program, list[Program]]:
-    """Return a frame that uses each input once, and the parts for its columns from `width`."""
-    if _used_once(program)[program.outputs[0]]:
+    """Return a frame, and the parts for its columns from `width` on.
+
+    The frame uses each column once, unless the function cannot be cut so.
+    """
+    if used_once(program.steps)[program.outputs[0]]:
         return program, []
     cutter = _Cutter(program, width)
-    frame = cutter.frame(cutter.output, 0)
-    return Program(cutter.graph, frame), [Program(cutter.graph, part) for part in cutter.parts]
+    frame = Program(cutter.graph, cutter.frame(cutter.output, 0))
+    parts = [Program(cutter.graph, part) for part in cutter.parts]
+    if len(frame.steps) > 1 or not parts:
+        return frame, parts
+    return _gathered(parts[0], width) if len(parts[0].steps) <= MOST_STEPS else (parts[0], [])
 
 
-def _disjoint(masks: Sequence[int]) -> bool:
-    return len(masks) < 2 or not masks[0] & masks[1]
+def _gathered(program: Program, width: int) -> tuple[Program, list[Program]]:
+    """Return a frame with one column, from `width` on, for each part that has inputs to itself.
 
-
-def _used_once(program: Program) -> list[bool]:
-    """Return whether each step is continuous and reaches each of its inputs by one path."""
-    masks, once = dependencies(program.steps), list[bool]()
-    for op, args, _ in program.steps:
-        apart = op not in JUMPS and _disjoint([masks[arg] for arg in args])
-        once.append(not masks[len(once)] or (apart and all(once[arg] for arg in args)))
-    return once
+    This frame may use a column many times, but has fewer of them.
+    """
+    graph = Graph()
+    nodes, found = graph.replay(program.steps), gates(program.steps)
+    columns = {index: graph.input(column) for column, index in enumerate(found, width)}
+    frame = graph.replay(program.steps, lambda index, _: columns.get(index))[-1]
+    return Program(graph, frame), [Program(graph, nodes[index]) for index in found]
 
 
 class _Cutter:
     def __init__(self, program: Program, width: int) -> None:
         self.graph, self.width, self.steps = Graph(), width, program.steps
         self.nodes, self.output = self.graph.replay(program.steps), program.outputs[0]
-        self.masks, self.once = dependencies(program.steps), _used_once(program)
+        self.masks, self.once = dependencies(program.steps), used_once(program.steps)
         self.parts: list[int] = []
 
     def frame(self, index: int, depth: int) -> int:
@@ -50,7 +56,7 @@ class _Cutter:
             return self.nodes[index]
         if depth < _DEEPEST and op in _SIGNS:
             return self._sum(index, depth)
-        if depth < _DEEPEST and op not in JUMPS and _disjoint([self.masks[arg] for arg in args]):
+        if depth < _DEEPEST and op not in JUMPS and disjoint([self.masks[arg] for arg in args]):
             operands = [self.frame(arg, depth + 1) for arg in args]
             return self.graph.apply(op, *operands, number=number)
         return self._part(self.nodes[index])

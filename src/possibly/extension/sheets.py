@@ -5,6 +5,9 @@ from typing import NamedTuple
 from possibly.extension.graph import Graph, Step
 from possibly.extension.program import Program
 
+# Each undecided switch doubles the work. With more, the gaps between sheets are left filled.
+MOST_SWITCHES = 5
+
 
 class Switch(NamedTuple):
     """A place where the function changes course as the step `argument` passes zero.
@@ -53,6 +56,17 @@ def sheet(program: Program, switch: Switch, above: bool) -> Program:
     holds_at_zero = switch.op == ("nonnegative" if above else "positive")
     output = graph.apply("guard", nodes[program.outputs[0]], limit, number=float(not holds_at_zero))
     return Program(graph, output)
+
+
+def settled(program: Program, outcomes: dict[Switch, bool]) -> Program:
+    """Return the function where some conditions are known to hold or to fail."""
+    graph = Graph()
+
+    def swap(index: int, step: Step) -> int | None:
+        known = step.args and outcomes.get(Switch(step.op, program.steps[index].args[-1]))
+        return graph.constant(float(known)) if isinstance(known, bool) else None
+
+    return Program(graph, graph.replay(program.steps, swap)[program.outputs[0]])
 
 
 def guarded(program: Program, index: int) -> Program:

@@ -8,9 +8,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
+from scipy import special
 
 from possibly.extension.graph import Graph
 from possibly.extension.operations import CONDITIONS
+from possibly.extension.spellings import FORMULAS, FUNCTIONS
 
 MOST_STEPS = 50_000
 
@@ -91,44 +93,22 @@ def _where(condition: "Symbol", a: "Symbol", b: "Symbol") -> "Symbol":
     return _step("where", truth(condition), a, b)
 
 
-def _arctan2(y: Any, x: Any) -> Any:
-    # Each quotient is used only where its divisor is the larger, so that no pole arises.
-    steep = np.where(y >= 0, math.pi / 2, -math.pi / 2) - np.arctan(x / y)
-    flat = np.arctan(y / x) + np.where(x > 0, 0.0, np.where(y >= 0, math.pi, -math.pi))
-    return np.where(abs(y) > abs(x), steep, flat)
-
-
 _DIRECT = (
     "add subtract multiply divide negative absolute minimum maximum floor sqrt cbrt exp expm1 log "
-    "log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh"
+    "log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh "
+    "ndtr ndtri erf erfc log_gamma patched"
 )
 # How each of NumPy's functions is written in elementary steps.
 _RULES: dict[str, Callable[..., Any]] = {
     **{name: functools.partial(_step, name) for name in _DIRECT.split()},
     **dict.fromkeys(["power", "float_power"], _power),
-    **dict.fromkeys(["positive", "conjugate"], lambda a: a),
-    **dict.fromkeys(["radians", "deg2rad"], lambda a: a * (math.pi / 180)),
-    **dict.fromkeys(["degrees", "rad2deg"], lambda a: a * (180 / math.pi)),
-    "fabs": abs,
-    "square": lambda a: a**2,
-    "reciprocal": lambda a: 1 / a,
-    "exp2": lambda a: 2**a,
-    "hypot": lambda a, b: np.sqrt(a**2 + b**2),
-    "logaddexp": lambda a, b: np.maximum(a, b) + np.log1p(np.exp(-abs(a - b))),
-    "expit": lambda a: 1 / (1 + np.exp(-a)),
-    "arctan2": _arctan2,
-    "ceil": lambda a: -np.floor(-a),
-    "floor_divide": lambda a, b: np.floor(a / b),
-    "remainder": lambda a, b: np.clip(a - b * np.floor(a / b), np.minimum(b, 0), np.maximum(b, 0)),
-    "sign": lambda a: (a > 0) - (a < 0),
-    "clip": lambda a, low, high: np.minimum(np.maximum(a, low), high),
+    **FORMULAS,
     "where": _where,
     "greater": lambda a, b: _step("positive", a - b),
     "less": lambda a, b: _step("positive", b - a),
     "greater_equal": lambda a, b: _step("nonnegative", a - b),
     "less_equal": lambda a, b: _step("nonnegative", b - a),
     "not_equal": lambda a, b: _step("positive", abs(a - b)),
-    "equal": lambda a, b: ~(a != b),
     "logical_and": _logical("both"),
     "logical_or": _logical("either"),
     "logical_not": _logical("not"),
@@ -147,7 +127,7 @@ def _call(name: str, *operands: Any) -> Any:
             if name not in _RULES:
                 operand.tape.refuse(f"it calls {name}")
             return _RULES[name](*map(operand.tape.symbol, operands))
-    return getattr(np, name)(*operands)
+    return (getattr(np, name, None) or getattr(special, name))(*operands)
 
 
 def _bare(value: Any) -> Any:
@@ -181,23 +161,11 @@ def _array_ufunc(_: Any, ufunc: np.ufunc, method: str, *operands: Any, **more: A
     return _broadcast(ufunc.__name__, operands, method, **more)
 
 
-def _norm(a: Any, ord: Any = None, axis: Any = None) -> Any:
-    a = _dressed(np.asarray(a))
-    if ord is not None and np.ndim(a) > 1 and axis is None:
-        raise UntraceableError("it takes the norm of a matrix")
-    if ord == np.inf:
-        return np.max(abs(a), axis=axis)
-    power = 2 if ord is None else ord
-    return np.sum(a**2 if power == 2 else abs(a) ** power, axis=axis) ** (1 / power)
-
-
 def _array_function(_: Any, function: Any, __: Any, args: Any, kwargs: Any) -> Any:
-    if function is np.where:
-        return _broadcast("where", args)
-    if function is np.linalg.norm:
-        return _norm(*args, **kwargs)
+    if function in (np.where, np.sinc):
+        return _broadcast(function.__name__, args)
     dressed = [np.asarray(a).view(SymbolArray) if isinstance(a, Symbol) else a for a in args]
-    return _dressed(function._implementation(*dressed, **kwargs))
+    return _dressed(FUNCTIONS.get(function, function._implementation)(*dressed, **kwargs))
 
 
 class SymbolArray(np.ndarray[Any, np.dtype[np.object_]]):
@@ -223,6 +191,9 @@ class Symbol(NDArrayOperatorsMixin):
 
     def __float__(self) -> float:
         self.tape.refuse("it needs a plain number, as the math module does")
+
+    def __round__(self, decimals: int = 0) -> Any:
+        return np.round(self, decimals)  # type: ignore[call-overload]
 
     __int__ = __index__ = __float__
     # As for a float, `x += y` makes a new value.

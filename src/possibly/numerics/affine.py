@@ -55,6 +55,16 @@ def add(a: Form, b: Form) -> Form:
     return Form.of(a.center + b.center, a.leans + b.leans, a.remainder + b.remainder)
 
 
+def subtract(a: Form, b: Form) -> Form:
+    return Form.of(a.center - b.center, a.leans - b.leans, a.remainder + b.remainder)
+
+
+def square(a: Form) -> Form:
+    half, twice = a.radius * a.radius / 2, 2 * a.center
+    remainder = np.abs(twice) * a.remainder + half
+    return Form.of(a.center * a.center + half, twice * a.leans, remainder)
+
+
 def scale(a: Form, factor: Array | float) -> Form:
     return Form.of(a.center * factor, a.leans * factor, a.remainder * np.abs(factor))
 
@@ -90,5 +100,12 @@ def tighter(form: Form, ends: Array) -> Form:
     poor = ~(form.remainder < ends[1] / 2 - ends[0] / 2) | ~(form.radius < np.inf)
     if not poor.any():
         return form
-    plain = from_interval(ends, len(form.leans))
-    return Form._make(np.where(poor, *pair) for pair in zip(plain, form, strict=True))
+    half = ends[1] / 2 - ends[0] / 2
+    half += 4 * EPSILON * np.maximum(-ends[0], ends[1]) + _UNDERFLOW
+    return either(
+        poor, Form(ends[0] / 2 + ends[1] / 2, np.zeros(1), half, half * (1 + 4 * EPSILON)), form
+    )
+
+
+def either(first: Mask, a: Form, b: Form) -> Form:
+    return Form._make(np.where(first, *pair) for pair in zip(a, b, strict=True))

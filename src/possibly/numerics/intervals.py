@@ -17,8 +17,8 @@ Rule = Callable[..., Array]
 OUT = np.array([[-1.0], [1.0]])
 ENTIRE = OUT * np.inf
 _TINY = float(np.finfo(float).tiny)
-_HUGE = float(np.finfo(float).max)
-_WIDEN = {ulps: OUT * ulps * EPSILON for ulps in (1, 2, 8, 1024)}
+HUGE = float(np.finfo(float).max)
+_WIDEN = {ulps: OUT * ulps * EPSILON for ulps in (1, 2, 4, 8, 16, 1024, 4096)}
 
 
 def watching() -> np.errstate:
@@ -37,7 +37,7 @@ def outward(rule: Rule, ulps: int, *operands: Array) -> Array:
             # The operands' signs tell a zero that underflowed from a true one.
             signs = np.where(ends == 0, rule(*map(np.sign, operands)), ends)
             ends = np.where(np.abs(ends) < _TINY, (signs * OUT > 0) * OUT * _TINY, ends)
-            ends = np.maximum(ends * OUT, -_HUGE) * OUT
+            ends = np.maximum(ends * OUT, -HUGE) * OUT
             return np.asarray(ends + np.abs(ends) * _WIDEN[ulps] if ulps else ends)
 
 
@@ -47,6 +47,14 @@ def _pair(low: Array, high: Array) -> Array:
 
 def touches_zero(a: Array) -> Mask:
     return np.asarray((a[0] <= 0) & (a[1] >= 0))
+
+
+def meet(a: Array, b: Array) -> Array:
+    return np.asarray(np.minimum(a * OUT, b * OUT) * OUT)
+
+
+def hull(a: Array, b: Array) -> Array:
+    return np.asarray(np.maximum(a * OUT, b * OUT) * OUT)
 
 
 def subtract(a: Array, b: Array) -> Array:
@@ -61,11 +69,17 @@ def scale(a: Array, factor: float) -> Array:
     return a * factor if factor > 0 else a[::-1] * factor
 
 
-def multiply(a: Array, b: Array) -> Array:
-    corners = (a[:, None] * b).reshape(4, -1)
+def span(corners: Array) -> Array:
+    """Return the least and the most of values of shape (2, 2, n), leaving out any NaN."""
+    corners = corners.reshape(4, -1)
     ends = np.empty((2, corners.shape[1]))
     np.fmin.reduce(corners, out=ends[0])
     np.fmax.reduce(corners, out=ends[1])
+    return ends
+
+
+def multiply(a: Array, b: Array) -> Array:
+    ends = span(a[:, None] * b)
     ends[ends != ends] = 0.0  # Zero times the whole line.
     return ends
 
@@ -88,7 +102,7 @@ def divide_slope(a: Array, b: Array) -> Array:
 def divide_by_positive(a: Array, b: Array) -> Array:
     """Return a / b over the part of b that is above zero."""
     inverse = 1 / (np.maximum(b[::-1], 0.0) + 0.0)
-    np.minimum(inverse[0], _HUGE, out=inverse[0])
+    np.minimum(inverse[0], HUGE, out=inverse[0])
     return multiply(a, inverse)
 
 
@@ -153,8 +167,7 @@ def tangent(a: Array) -> Array:
 
 def choose(condition: Array, a: Array, b: Array) -> Array:
     """Return a where a condition of 0 or 1 is surely 1, b where it is surely 0, else both."""
-    either = np.maximum(a * OUT, b * OUT) * OUT
-    return np.where(condition[0] > 0, a, np.where(condition[1] > 0, either, b))
+    return np.where(condition[0] > 0, a, np.where(condition[1] > 0, hull(a, b), b))
 
 
 def sign_slope(a: Array) -> Array:
