@@ -51,6 +51,7 @@ SAME = {
     "spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "quoted names": CLEAN.replace("dose,größe", '"dose","größe"\n  \n""'),
+    "cell of two lines": '"Trial 7,\nsecond run"\n' + CLEAN,
     "fence": f"```csv\n{CLEAN}```\n",
 }
 
@@ -111,6 +112,7 @@ def test_stan_diagnostics_are_not_quantities(read):
         (CLEAN.replace("2.25", "1_0"), r"row 3, column dose.*not a number"),
         (CLEAN.replace("2.25", "2,25"), r"row 3: 3 cells under 2"),
         (CLEAN.replace("2.25,20", '2.25,"20'), r"row 3: a quote"),
+        ('dose,note\n1,"5 inch\n2,\n3,"6 inch\n4,\n', r"row 2: a quote"),
         (CLEAN + "1000.625,110\n", r"row 6, column dose.*totals.*--skip-row 6"),
         ("id,dose\na,1\nb,2\nTotal,7\n", r"row 4, column id.*totals"),
         ("id,dose\na,1\nSubtotal,1\nb,2\nc,2\nd,2\ne,1\n", r"row 3, column id.*totals"),

@@ -10,7 +10,7 @@ from possibly.api import shapes
 from possibly.api.possibility import Possibility
 from possibly.cli.arithmetic import bind, constant, number
 from possibly.cli.families import scipy_family
-from possibly.cli.names import quoted, resolve
+from possibly.cli.names import quoted, resolve_keys
 from possibly.cli.syntax import Call, parse
 from possibly.numerics.arrays import real
 from possibly.present import saving
@@ -30,12 +30,14 @@ def read_input(entry: object, folder: Path) -> Any:
     """Return a number, a contour or a SciPy distribution. Saved files lie relative to `folder`."""
     if not isinstance(entry, dict):
         return _stated(entry)
-    table = {key.lower(): value for key, value in entry.items()}
+    table = resolve_keys(entry, list({key.lower() for key in entry}), "a distinct key")
     if "distribution" in table:
         return _law(table.pop("distribution"), table)
     if isinstance(table.get("file"), str) and set(table) <= {"file", "copy"}:
+        if not isinstance(table.get("copy", False), bool):
+            raise ValueError("copy must be true or false, with no quotes.")
         saved = Possibility(saving.read(folder / table["file"]))
-        return saved.copy() if table.get("copy") is True else saved
+        return saved.copy() if table.get("copy") else saved
     if set(table) == {"intervals"}:
         return _nested(table["intervals"])
     raise ValueError(_FORMS)
@@ -78,10 +80,8 @@ def _law(name: object, given: Mapping[str, Any]) -> Any:
         raise ValueError(f'{quoted(str(name))} is not a distribution of scipy.stats, as "norm" is.')
     needed = (family.shapes or "").replace(",", " ").split()
     known = [*needed, "loc", *(["scale"] if hasattr(family, "pdf") else [])]
-    values = {
-        resolve(key, known, f"a parameter of {family.name}"): _number(value, key)
-        for key, value in given.items()
-    }
+    given = resolve_keys(given, known, f"a parameter of {family.name}")
+    values = {key: _number(value, key) for key, value in given.items()}
     if not set(needed) <= set(values):
         raise ValueError(f"{family.name} needs {' and '.join(needed)}.")
     law = family(**values)

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import TypeVar
+
+Value = TypeVar("Value")
 
 _MOST_LISTED = 12
 
 
-@lru_cache(maxsize=2**16)
 def _key(name: str) -> str:
     words = re.sub(r"[\s_.\[\],#]+", " ", unicodedata.normalize("NFKC", name).casefold())
     # Spaces between digits stay: theta[1,12] is not theta[11,2].
@@ -39,6 +41,16 @@ def resolve(name: str, known: Sequence[str], kind: str) -> str:
         choices = f" Choose from: {listing(known)}." if known else ""
         raise ValueError(f"{quoted(name)} is not {kind}.{choices}")
     return known[found[0]]
+
+
+def resolve_keys(table: Mapping[str, Value], known: Sequence[str], kind: str) -> dict[str, Value]:
+    """Return a table with its keys spelt as in `known`."""
+    resolved = {}
+    for key, value in table.items():
+        if (name := resolve(key, known, kind)) in resolved:
+            raise ValueError(f"{quoted(name)} is given twice. Keep one.")
+        resolved[name] = value
+    return resolved
 
 
 def quoted(text: str) -> str:

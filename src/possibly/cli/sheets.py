@@ -6,7 +6,7 @@ import io
 import itertools
 import sys
 from argparse import Namespace
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
 
 from possibly.cli.cells import MARKS
@@ -97,17 +97,30 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
 
 def _split(text: str, name: str, separator: str) -> Grid:
     # Cutting at every separator is quick, and holds a file with quotes to the limits too.
-    rows = Grid.of_lines(text, separator if separator.isascii() else "\n", name)
+    lines = Grid.of_lines(text, separator if separator.isascii() else "\n", name)
     if '"' not in text and separator.isascii() and separator != " ":
-        return rows
-    stream = io.TextIOWrapper(io.BytesIO(rows.content), "utf-8")
-    lines = (packable(line) if line.strip() else "" for line in stream)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    csv.field_size_limit(MAX_BYTES)
-    rows = Grid.of_rows((GAP if row == [""] else row for row in reader), name)
-    if text.count('"') % 2 and "\n" in rows[-1][-1]:
-        raise ValueError(f"{name}, row {len(rows)}: a quote is never closed. Close or remove it.")
+        return lines
+    rows = Grid.of_rows(_records(lines, name, separator, strict=False), name)
+    if len(rows) < len(lines):
+        # Either a cell has several lines, or a stray quote has swallowed rows.
+        return Grid.of_rows(_records(lines, name, separator, strict=True), name)
     return rows
+
+
+def _records(lines: Grid, name: str, separator: str, *, strict: bool) -> Iterator[Sequence[str]]:
+    stream = io.TextIOWrapper(io.BytesIO(lines.content), "utf-8")
+    texts = (packable(line) if line.strip() else "" for line in stream)
+    csv.field_size_limit(MAX_BYTES)
+    done = 0
+    try:
+        for row in csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=strict):
+            done += 1
+            yield GAP if row == [""] else row
+    except csv.Error:
+        raise ValueError(
+            f"{name}, row {done + 1}: a quote does not close at the end of its cell. Close or "
+            "remove it."
+        ) from None
 
 
 def _separator(text: str) -> str:

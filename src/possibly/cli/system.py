@@ -13,7 +13,7 @@ import numpy as np
 
 from possibly.cli.arithmetic import bind, evaluate, variables
 from possibly.cli.inputs import describe, read_input
-from possibly.cli.names import quoted, resolve
+from possibly.cli.names import quoted, resolve, resolve_keys
 from possibly.cli.options import DEPENDENCES
 from possibly.cli.sheets import decode, read_source
 from possibly.cli.syntax import Node, parse
@@ -48,12 +48,12 @@ class System:
         used = {name: value for name, value in self.inputs.items() if name in needed}
         fixed = {name: np.float64(x) for name, x in used.items() if isinstance(x, float)}
         uncertain = [name for name in used if name not in fixed]
-        steps = [(name, step) for name, step in self.outputs.items() if name in needed]
+        steps = {name: step for name, step in self.outputs.items() if name in needed}
 
         def function(*arguments: Any) -> Any:
             values = {**fixed, **dict(zip(uncertain, arguments, strict=True))}
             with np.errstate(all="ignore"):
-                for name, step in steps:
+                for name, step in steps.items():
                     values[name] = evaluate(step, values)
                 return evaluate(tree, values)
 
@@ -104,8 +104,7 @@ def _document(text: str) -> dict[str, Any]:
     except RecursionError:
         raise ValueError("its lists or tables are nested too deeply.") from None
     document: dict[str, Any] = {section: {} for section in _SECTIONS}
-    for key, value in parsed.items():
-        document[resolve(key, ["dependence", *_SECTIONS], "a part of a propagation file")] = value
+    document |= resolve_keys(parsed, ["dependence", *_SECTIONS], "a part of a propagation file")
     for section in _SECTIONS:
         if not isinstance(document[section], dict):
             raise ValueError(f"{section} must be a table, under the line [{section}].")

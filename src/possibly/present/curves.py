@@ -46,12 +46,12 @@ def many_cuts(contour: LineContour, levels: Array) -> list[RealSet]:
     changes = np.array([True, *map(operator.ne, probes, probes[1:])])
     solved = np.flatnonzero(changes[afters])
     cuts = [probes[after] for after in afters]
-    for index, *hull in zip(solved, *contour.hulls(above[solved]), strict=True):
+    for index, low, high in zip(solved, *contour.hulls(above[solved]), strict=True):
         after = afters[index]
         if any(len(probe.pieces) > 1 for probe in probes[max(after - 1, 0) : after + 1]):
             cut = contour.cut(float(above[index]))
         else:
-            cut = RealSet.closed([hull], integer=contour.integer)
+            cut = RealSet.closed([(low, high)], integer=contour.integer)
         cuts[index] = cut | probes[after] if probed[after] == index else cut
     return cuts
 
