@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from distributed import Client, KilledWorker, LocalCluster
 
+from possibly.cli.syntax import parse
+from possibly.cli.system import System
 from possibly.numerics import workers
 from possibly.numerics.checkpoints import Checkpoint
 from possibly.numerics.files import write_atomically
@@ -123,6 +125,9 @@ def test_a_fingerprint_follows_constants_and_helpers_but_not_counters():
     functions = [script(**change) for change in changes]
     functions += [partial(script(), k=k) for k in (1, 2)]
     functions += map(lambda k: lambda x: k * x, (1, 2))
+    functions += map(lambda k: lambda x: k["k"] * x, ({"k": 1}, {"k": 2}))
+    for text in ("min(x, 3)", "min(x, 4)"):
+        functions.append(System("", {}, {"y": parse(text)}, {}, [], "").function_of("y")[0])
     assert len(set(map(fingerprint, functions))) == len(functions)
 
 

@@ -7,6 +7,7 @@ import numbers
 import os
 import types
 from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
 from functools import partial
 from typing import Any
 
@@ -16,36 +17,43 @@ import numpy as np
 def fingerprint(function: object) -> str:
     """Return a digest of a function's code, and of the constants and helpers that it reads.
 
-    It stays the same from one run of a script to the next. Lists, dicts and other objects are left
-    out, as are variables that the function assigns, since counters and caches are kept in those.
+    It stays the same from one run of a script to the next. Since logs, caches and counters are kept
+    in them, it leaves out lists, dicts with keys other than text, other objects that can change,
+    and variables that the function assigns.
     """
-    return hashlib.sha256(repr(list(_constants(function, set()))).encode()).hexdigest()
+    return hashlib.sha256(repr(list(_constants(function, {}))).encode()).hexdigest()
 
 
-def _constants(value: Any, seen: set[object]) -> Iterator[object]:
+def _constants(value: Any, seen: dict[int, object]) -> Iterator[object]:
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         yield value.shape, hashlib.sha256(value.tobytes()).digest()
     elif value is None or isinstance(value, numbers.Number | str | bytes | os.PathLike | np.ufunc):
         yield repr(value)
-    elif isinstance(value, types.FunctionType) and value in seen:
-        yield value.__qualname__
+    elif isinstance(value, types.FunctionType | dict) and id(value) in seen:
+        yield list(seen).index(id(value))
     else:
+        if isinstance(value, types.FunctionType | dict):
+            seen[id(value)] = value
         yield type(value).__qualname__
-        for part in _parts(value, seen):
+        for part in _parts(value):
             yield from _constants(part, seen)
 
 
-def _parts(value: Any, seen: set[object]) -> tuple[object, ...]:
+def _parts(value: Any) -> tuple[object, ...]:
     if isinstance(value, partial):
         return value.func, value.args, *value.keywords.items()
     if isinstance(value, types.CodeType):
         return value.co_code, value.co_names, value.co_consts
     if isinstance(value, types.FunctionType):
-        seen.add(value)
         defaults = value.__defaults__, *(value.__kwdefaults__ or {}).items()
         return value.__code__, defaults, *_read_by(value)
     if isinstance(value, types.MethodType):
         return (value.__func__,)
+    if isinstance(value, dict):
+        return tuple(item for item in value.items() if isinstance(item[0], str))
+    if is_dataclass(value) and not isinstance(value, type):
+        frozen = value.__dataclass_params__.frozen  # type: ignore[attr-defined]
+        return tuple(getattr(value, field.name) for field in fields(value) if frozen)
     return value if isinstance(value, tuple) else ()
 
 
