@@ -33,6 +33,11 @@ class Located(NamedTuple):
     header: Row
     guessed: bool = False
 
+    @property
+    def is_lone(self) -> bool:
+        """With one column there is nothing to separate, so a comma is part of a number."""
+        return len(self.header) == 1 and self.sheet.separator == ","
+
 
 def locate(path: str, names: Sequence[str], reading: Reading) -> Located:
     """Find the first sheet of a file whose header holds all the names."""

@@ -1,8 +1,5 @@
-"""Finding the requested columns in a sheet, and accounting for every row."""
+"""The requested columns of a sheet, as numbers or labels."""
 
-import re
-import string
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, filterfalse, islice
@@ -11,21 +8,15 @@ from typing import NoReturn
 import numpy as np
 
 from possibly.cli import cells
-from possibly.cli.grid import MAX_ROWS, Grid, Row, is_empty
-from possibly.cli.header import Located, is_remark, locate
+from possibly.cli.grid import Grid, is_empty
+from possibly.cli.header import Located, locate
 from possibly.cli.names import matches, quoted
-from possibly.cli.sheets import GAP, Reading
+from possibly.cli.rows import data_rows
+from possibly.cli.sheets import Reading
 from possibly.cli.totals import ends_in_sums, ends_unlabelled, labelled_totals
 from possibly.numerics.arrays import Array
 
 _SAMPLE = 1000
-# A row that starts with one of these is neither empty nor a comment.
-_DATA_STARTS = string.digits + string.ascii_letters + "+-."
-# A header, rows, and the separator that would split them: "Weight, kg" over 1,5; "a b" over 12 500.
-_DOUBTFUL_SPLITS = [
-    (re.compile(r"[^,]+, [^,]+"), re.compile(r"[+-]?\d+(,\d+)?"), '","'),
-    (re.compile(r"[^,]*\S \S[^,]*|value"), re.compile(r"[+-]?\d{1,3}( \d{3})+"), "space"),
-]
 
 
 def read_table(path: str, names: Sequence[str], reading: Reading) -> "Table":
@@ -42,15 +33,10 @@ class Table:
     def __init__(
         self, located: Located, names: Sequence[str], reading: Reading, *, ragged: bool = False
     ) -> None:
-        sheet, start, header, self._guessed = located
-        self.sheet, self._header, self._reading = sheet, header, reading
+        self.sheet, _, self._header, self._guessed = located
+        self._is_lone, self._reading = located.is_lone, reading
         self._numbers: dict[str, Array] = {}
-        self._left_out: Counter[str] = Counter()
-        above = sum(not is_empty(row) for row in sheet.rows.take(slice(max(start - 1, 0))))
-        self._left_out["above the header"] = above
-        self._rows = self._data_rows(start)
-        if self._rows and sheet.separator == "," and not reading.separator:
-            self._refuse_doubtful_split()
+        self._rows, self._left_out = data_rows(located, reading)
         self.names = list(dict.fromkeys(names)) or self._numeric_names()
         self._places = {name: self._place(name) for name in self.names}
         if ragged:
@@ -58,7 +44,7 @@ class Table:
         if reading.drop_missing:
             self._drop_missing()
         if not self._rows:
-            raise ValueError(f"{sheet.name} has no data rows below its header.")
+            raise ValueError(f"{self.sheet.name} has no data rows below its header.")
         self._refuse_totals()
 
     @property
@@ -109,50 +95,6 @@ class Table:
         number = self.row_number(index)
         fix = fix or f"Correct it, or leave the row out with --skip-row {number}."
         raise ValueError(f"{self.sheet.name}, row {number}, column {name}: {problem}. {fix}")
-
-    def _data_rows(self, start: int) -> Grid:
-        rows, width = self.sheet.rows.take(slice(start, None)), len(self._header)
-        used = ~np.isin(rows.number, [n for n in self._reading.skip_row if n <= MAX_ROWS])
-        self._left_out["skipped"] = int((~used).sum())
-        odd = np.flatnonzero(used & ~(rows.start_with(_DATA_STARTS) & (rows.width == width)))
-        blank = rows.take(odd).blank()
-        self._left_out["empty"] = int(blank.sum())
-        used[odd[blank]], odd = False, odd[~blank]
-        for index, row in zip(odd.tolist(), rows.take(odd), strict=True):
-            if why := self._why_not_data(start + 1 + index, row):
-                self._left_out[why] += 1
-                used[index] = False
-        return rows if used.all() else rows.take(used)
-
-    def _why_not_data(self, number: int, row: Row) -> str | None:
-        width = len(self._header)
-        if is_empty(row) and not (width == 1 and row == GAP):
-            return "empty"
-        if is_remark(row) and number not in self._reading.keep_row:
-            return "of comment"
-        if not (self._is_lone or is_empty(row[width:])):
-            raise ValueError(
-                f"{self.sheet.name}, row {number}: {len(row)} cells under {width} column names. "
-                f"Put quotes round cells with commas, name the --separator, or use --skip-row "
-                f"{number}."
-            )
-        return None
-
-    @property
-    def _is_lone(self) -> bool:
-        """With one column there is nothing to separate, so a comma is part of a number."""
-        return len(self._header) == 1 and self.sheet.separator == ","
-
-    def _refuse_doubtful_split(self) -> None:
-        """Refuse rows that read as well as one number as they do as two."""
-        first = quoted(",".join(self._rows[0]).rstrip())
-        for heading, numbers, several in _DOUBTFUL_SPLITS:
-            lines = (",".join(row).rstrip() for row in self._rows.take(slice(_SAMPLE)))
-            if all(map(numbers.fullmatch, lines)) and heading.fullmatch(",".join(self._header)):
-                raise ValueError(
-                    f"{self.sheet.name}, row {self.row_number(0)}: {first} could be one "
-                    f'number or several. Use --separator ";" for one, or --separator {several}.'
-                )
 
     def _place(self, name: str) -> int:
         places = matches(name, self._header)
