@@ -339,3 +339,31 @@ def test_laws(law, order):
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def by_cdf_alone(law):
+    class Own(stats.rv_continuous):
+        def _cdf(self, x):
+            return law.cdf(x)
+
+    return Own(0, *law.support())
+
+
+@pytest.mark.parametrize(
+    "law",
+    [stats.logistic(), stats.expon(), stats.uniform(), stats.arcsine(), stats.weibull_max(3), BETA],
+    ids=lambda law: law.dist.name,
+)
+def test_a_law_with_only_a_cdf(law):
+    p, x = ps.transform(by_cdf_alone(law)), law.ppf(np.linspace(0.001, 0.999, 40))
+    close(p.contour(x), ps.transform(law).contour(x), atol=1e-6)
+    assert np.diff(law.cdf(p.region(0.99).intervals)).sum() >= 0.99
+
+
+def test_a_ragged_cdf_has_no_density_but_has_tails():
+    heights = np.random.default_rng(0).integers(4, size=30)
+    law = stats.rv_histogram((heights + 0.0, np.arange(31.0)), density=False)
+    with pytest.raises(ValueError, match="too many corners"):
+        ps.transform(by_cdf_alone(law))
+    x = np.linspace(2, 28, 50)
+    close(ps.transform(by_cdf_alone(law), "cumulative").contour(x), law.cdf(x))

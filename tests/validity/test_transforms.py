@@ -12,18 +12,18 @@ from tests.laws import assert_valid
 
 # SciPy takes up to milliseconds for one value of these laws' density or cdf.
 SLOW = {"gausshyper", "geninvgauss", "irwinhall", "norminvgauss"}
-SLOWEST = {"ksone", "kstwo", "levy_stable", "studentized_range"}
+SLOW |= {"ksone", "kstwo", "levy_stable", "studentized_range"}
 CATALOGUE = [(name, shapes) for name, shapes in distcont + distdiscrete if isinstance(name, str)]
 
 
 @pytest.mark.parametrize(("name", "shapes"), CATALOGUE, ids=[name for name, _ in CATALOGUE])
 def test_regions_hold_their_probability(name, shapes, effort):
-    if effort == 1 and name in SLOW | SLOWEST:
+    if effort == 1 and name in SLOW:
         pytest.skip("runs with --long")
     family = getattr(stats, name)
     discrete = isinstance(family, stats.rv_discrete)
     rng = np.random.default_rng(list(name.encode()))
-    for _ in range(1 if discrete or name in SLOW | SLOWEST else max(1, effort // 5)):
+    for _ in range(1 if discrete or name in SLOW else max(1, effort // 5)):
         scale = 10 ** rng.uniform(-12, 12)
         law = family(*shapes) if discrete else family(*shapes, scale * rng.normal(), scale)
         p = ps.transform(law)

@@ -11,6 +11,8 @@ from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.numerics.functions import quietly
 
 _TABLED = 5000
+# SciPy takes milliseconds for one value of these densities.
+_COSTLY = ("ksone", "kstwo", "levy_stable", "studentized_range")
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,8 @@ class Law:
 
     `atoms` lists the support of a discrete law that was given by a table. `parts` are the
     weighted components of a mixture. `summed` marks a discrete law whose cdf SciPy adds up term by
-    term, so that it must not be asked about far-off points.
+    term, so that it must not be asked about far-off points. `rough` marks one whose density is too
+    slow or too noisy to search.
     """
 
     name: str
@@ -35,6 +38,7 @@ class Law:
     atoms: Array | None = None
     parts: tuple[tuple[float, "Law"], ...] = ()
     summed: bool = False
+    rough: bool = False
 
 
 def is_law(source: object) -> bool:
@@ -108,7 +112,14 @@ def _classic(source: Any) -> Law:
         sample=lambda size, rng: np.asarray(source.rvs(size=size, random_state=rng), dtype=float),
         atoms=family.xk + (low - family.xk[0]) if hasattr(family, "xk") else None,
         summed=discrete and type(family)._cdf is stats.rv_discrete._cdf,
+        rough=family.name in _COSTLY or (not discrete and _differenced(family, stats)),
     )
+
+
+def _differenced(family: Any, stats: Any) -> bool:
+    """Return whether a family has only a cdf, whose differences SciPy takes for the density."""
+    kind, base = type(family), stats.rv_continuous
+    return kind._pdf is base._pdf and kind._logpdf is base._logpdf
 
 
 def _off_the_integers(source: Any, name: str) -> Any:

@@ -9,7 +9,7 @@ from possibly.transforms.orders import Order, least_if_undefined, user_order
 from possibly.transforms.survey import SAMPLES_PER_CELL
 from possibly.transforms.tails import Tails
 
-_MAX_RUNS, _MAX_OWN_RUNS = 20_000, 1000
+_MAX_RUNS, _MAX_OWN_RUNS, _MAX_ROUGH_RUNS = 20_000, 1000, 200
 _LIGHT = 1e-18
 _NEGLIGIBLE_SHARE = 1e-13
 _PAIRS = 2**18  # How many (level, run) pairs are solved at a time.
@@ -57,7 +57,8 @@ class LevelMass:
 
     def __init__(self, tails: Tails, order: Order, edges: Array) -> None:
         law = self.law = tails.law
-        self._tails, self._by_density = tails, order is None
+        # A rough law's density is only an order, and says nothing sure about mass.
+        self._tails, self._by_density = tails, order is None and not law.rough
         # A density's features show in the survey; an order of the user's may have any.
         grid = subdivided(edges, SAMPLES_PER_CELL * (16 if callable(order) else 1))
         bounds = np.array([law.low, law.high])
@@ -78,13 +79,18 @@ class LevelMass:
         self._feet = np.where(self._rising, walls[:-1], walls[1:])
         self._ranges = np.array([(run.y[0], run.y[-1]) for run in runs])
         self._strides = np.array([np.ptp(run.x[:3]) for run in runs])
-        self._least = [_least_masses(run) for run in runs if order is None and not law.discrete]
+        self._least = [_least_masses(run) for run in runs if self._by_density and not law.discrete]
         by_top = np.argsort(self._ranges[:, 1])
         self._tops = self._ranges[by_top, 1]
         masses = tails.between(walls[:-1], walls[1:])
         self._whole = np.append(0, np.cumsum(masses[by_top]))
         self._heavy, self._light = masses > _LIGHT, (masses > 0) & (masses <= _LIGHT)
         self._light_mass = masses[self._light].sum()
+        if law.rough and order is None and len(runs) > _MAX_ROUGH_RUNS:
+            raise ValueError(
+                f"The cdf of {law.name} has too many corners and gaps to imply a density. Give it "
+                "a _pdf, build it with stats.rv_histogram, or pass order='symmetric'."
+            )
         limit = _MAX_RUNS if order is None else _MAX_OWN_RUNS
         if np.count_nonzero(masses) > limit:
             raise ValueError(
@@ -127,7 +133,7 @@ class LevelMass:
         rising = self._rising[run_of]
         feet = self._feet[run_of]
         mass = self._tails.between(feet, point - (self.law.discrete & ~rising))
-        if not self.law.discrete:
+        if not (self.law.discrete or self.law.rough):
             # Rounding flattens the very bottom of a smooth valley, which truly is one point.
             bottom = levels[level] == self._ranges[run_of, 0]
             mass[bottom & (np.abs(point - feet) < 1e-4 * self._strides[run_of])] = 0.0

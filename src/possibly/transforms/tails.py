@@ -8,6 +8,7 @@ from possibly.numerics.arrays import FAR, Array, Mask
 from possibly.numerics.bisection import boundary
 from possibly.numerics.grids import ladder
 from possibly.transforms.laws import Law
+from possibly.transforms.splined import splined
 
 _SMALL = 1e-6  # Below this, 1 − cdf has lost too many digits.
 _LOG_TINY = -691.0  # A tail below 1e-300 is left as SciPy gives it.
@@ -63,6 +64,8 @@ class Tail:
         outward = self._side * x
         if self._law.discrete:
             return np.asarray((self._trusted < outward) & (outward < self._side * self._bound))
+        if self._law.rough:
+            return np.zeros(x.shape, dtype=bool)
         # A difference from 1 gives itself away by being a multiple of 1's rounding error.
         coarse = ~(mass >= _SMALL) & ~(mass * 2.0**56 % 1 > 0) | (mass < 0)
         in_tail = (self._side * self._median < outward) & (outward < self._side * self._bound)
@@ -131,8 +134,8 @@ class Tails:
     """Both tails of a law, and the probability between two points."""
 
     def __init__(self, law: Law) -> None:
-        self.law = law
         self.quartiles = _quartiles(law)
+        law = self.law = splined(law, self.quartiles) if law.rough else law
         lower, self.median, upper = self.quartiles
         least = max(float(law.discrete), np.spacing(abs(self.median)))
         self.lower = Tail(law, -1, self.median, max(self.median - lower, least))
