@@ -67,4 +67,4 @@ def checked_chi_square(simulator: Simulator, path: Path | None) -> Checked | Non
         draws=draws,
         seed=settings.streams.seed,
     )
-    return Checked(ChiSquare(rank, float(factor)), accuracy)
+    return Checked(ChiSquare(rank, float(factor), simulator.grain(pilot) / 2), accuracy)

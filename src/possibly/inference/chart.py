@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.creases import Creased
 from possibly.numerics.surface import LevelSet, Plane, Surface
 
 # exp of this is still a float, so it stands in for a parameter on an open bound.
@@ -64,7 +65,7 @@ class Quantity:
     such levels gives them as the rows of `fraction`, each followed by a constant term. Any other
     is `unimodal` if its profile likelihood is known to have one peak and no other branch, and may
     give the centre and the reach of the `bulk` of its values, or a coordinate that merely adds
-    a `shift` to it.
+    a `shift` to it. It is `creased` if its slope jumps, as that of a largest value does.
     """
 
     name: str
@@ -75,6 +76,7 @@ class Quantity:
     unimodal: bool = False
     bulk: tuple[float, float] = (0.0, math.inf)
     shift: int | None = None
+    creased: bool = False
 
     @classmethod
     def linear(cls, name: str, weights: Array | Sequence[float], link: Link = PLAIN) -> "Quantity":
@@ -96,7 +98,8 @@ class Quantity:
         if self.weights is not None:
             return Plane(levels, self.weights)
         if self.fraction is None:
-            return LevelSet(levels, self.level, self.bulk, self.shift)
+            kind = Creased if self.creased else LevelSet
+            return kind(levels, self.level, self.bulk, self.shift)
         terms = self.fraction[0] - levels[:, None] * self.fraction[1]
         return Plane(-terms[:, -1], terms[:, :-1])
 
@@ -139,13 +142,16 @@ class Chart:
     def __init__(self, links: dict[str, Link], matrix: Array | None = None) -> None:
         self.names, self.links = tuple(links), tuple(links.values())
         self.matrix = np.eye(len(links)) if matrix is None else matrix
+        self.curved = np.array([not link.plain for link in self.links])
         self.low = np.array([link.low if link.plain else -np.inf for link in self.links])
         self.high = np.array([link.high if link.plain else np.inf for link in self.links])
 
     def parameters(self, z: Array) -> Array:
         """Return θ at points of shape (n, dimension)."""
-        levels = z @ self.matrix.T
-        return np.stack([link.to_value(levels[:, i]) for i, link in enumerate(self.links)], axis=1)
+        columns = self.matrix @ z.T
+        for index in np.flatnonzero(self.curved):
+            columns[index] = self.links[index].to_value(columns[index])
+        return np.asarray(columns.T)
 
     def coordinates(self, theta: Array) -> Array:
         """Return z at points of shape (n, dimension); NaN outside the bounds."""

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from possibly.inference.curves import Curve
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.piecewise import Piecewise
 from possibly.measure.sets import RealSet
@@ -18,6 +19,7 @@ from possibly.numerics.arrays import FAR, Array, Indices
 
 MAX_COUNT = 10**9
 _MOST_JUMPS = 3000
+_PARTS = 8
 _NUDGE = 1e-9
 
 
@@ -33,8 +35,12 @@ class Counts(ABC):
     span: tuple[float, float] = (-np.inf, np.inf)
 
     @abstractmethod
-    def outside(self, below: Indices, above: Indices, levels: Array) -> Array:
-        """Return P{index ≤ below or index ≥ above}; −1 and the size stand for an empty tail."""
+    def at_most(self, index: Indices, levels: Array) -> Array:
+        """Return the probability of the outcomes up to each index, where −1 leaves none."""
+
+    @abstractmethod
+    def at_least(self, index: Indices, levels: Array) -> Array:
+        """Return the probability of the outcomes from each index, where the size leaves none."""
 
     def level(self, natural: Array) -> Array:
         return natural
@@ -53,14 +59,20 @@ class Tilted(Counts):
         self.outcomes, self.tops, self.seen = outcomes - outcomes[seen], tops, seen
         self._log_base = log_base
 
-    def outside(self, below: Indices, above: Indices, levels: Array) -> Array:
+    def at_most(self, index: Indices, levels: Array) -> Array:
+        return self._share(np.less_equal, index, levels)
+
+    def at_least(self, index: Indices, levels: Array) -> Array:
+        return self._share(np.greater_equal, index, levels)
+
+    def _share(self, counts: np.ufunc, ends: Indices, levels: Array) -> Array:
         index = np.arange(self.outcomes.size)
         heights = np.empty(levels.size)
         for block in np.array_split(np.arange(levels.size), 1 + levels.size * index.size // 2**16):
             logs = self._log_base + np.outer(levels[block], self.outcomes)
             logs -= logs.max(axis=1, keepdims=True)
             masses = np.exp(logs, where=logs > -700, out=np.zeros_like(logs))
-            counted = (index <= below[block, None]) | (index >= above[block, None])
+            counted = counts(index, ends[block, None])
             heights[block] = (masses * counted).sum(axis=1) / masses.sum(axis=1)
         return heights
 
@@ -93,8 +105,36 @@ class Counted(Piecewise):
         tails = inside & ((over > 0) | (under > 0))
         below = np.where(over > 0, seen, seen - under - 1)[tails]
         above = np.where(over > 0, seen + over + 1, seen)[tails]
-        heights[tails] = np.minimum(family.outside(below, above, x[tails]), 1.0)
-        return heights
+        heights[tails] = family.at_most(below, x[tails]) + family.at_least(above, x[tails])
+        return heights.clip(max=1.0)
+
+    def level_set(self, alpha: float, *, strict: bool) -> RealSet:
+        if self._jumps.size <= _PARTS**2:
+            return super().level_set(alpha, strict=strict)
+        view = Curve(
+            self.values, self._around(self._deciding(alpha)), self.accuracy, self._family.span
+        )
+        return view.level_set(alpha, strict=strict)
+
+    def _deciding(self, alpha: float) -> Indices:
+        """Return the jumps that bound a stretch in which the contour may cross alpha."""
+        family, seen, size = self._family, self._family.seen, self._jumps.size
+        ranges = np.array([[0, seen - 1], [seen, size - 1]]).clip(0, size - 1)
+        chosen = [ranges.ravel()]
+        while len(ranges := ranges[ranges[:, 0] < ranges[:, 1]]):
+            cuts = np.linspace(ranges[:, 0], ranges[:, 1], _PARTS + 1).astype(int)
+            first, last = cuts[:-1][cuts[:-1] < cuts[1:]], cuts[1:][cuts[:-1] < cuts[1:]]
+            left, right, under = self._jumps[first], self._jumps[last], first < seen
+            # The lower tail falls with the level and the upper one rises, and each gains outcomes.
+            highest = family.at_most(np.where(under, last, seen), left)
+            highest += family.at_least(np.where(under, seen, first + 1), right)
+            lowest = family.at_most(np.where(under, first, seen), right)
+            lowest += family.at_least(np.where(under, seen, last + 1), left)
+            open_ = (lowest <= alpha) & (alpha <= highest)
+            ranges, single = np.column_stack([first, last])[open_], (last - first == 1)[open_]
+            chosen.append(ranges[single].ravel())
+            ranges = ranges[~single]
+        return np.unique(np.concatenate(chosen))
 
     def support(self) -> RealSet:
         return RealSet.closed([self._family.span])
@@ -104,7 +144,7 @@ class Counted(Piecewise):
 
     @cached_property
     def _knots(self) -> Array:
-        """Both sides of every jump that matters, and the lowest point between two of them."""
+        """The knots around every jump at which the contour is not negligible."""
         seen, size = self._family.seen, self._jumps.size
         coarse = np.unique([*np.linspace(0, size - 1, min(size, 400)).astype(int), seen - 1, seen])
         coarse = coarse[(coarse >= 0) & (coarse < size)]
@@ -114,16 +154,20 @@ class Counted(Piecewise):
             first, last = coarse[max(high[0] - 1, 0)], coarse[min(high[-1] + 1, coarse.size - 1)]
             # Among very many jumps, the dips between them are far too shallow to show.
             near = np.arange(first, last + 1, 1 + (last - first) // _MOST_JUMPS)
-        chosen = np.union1d(coarse, near)
-        past = np.nextafter(self._jumps[chosen], np.where(chosen < seen, -np.inf, np.inf))
-        points = np.unique([*self._jumps[chosen], *past, *self._family.span, 0.0])
-        points = points[np.abs(points) < FAR]
-        return np.union1d(points, self._valleys(points))
+        return self._around(np.union1d(coarse, near))
 
-    def _valleys(self, points: Array) -> Array:
+    def _around(self, chosen: Indices) -> Array:
+        """Return both sides of these jumps, and the lowest point between neighbours."""
+        jumps = self._jumps[chosen]
+        past = np.nextafter(jumps, np.where(chosen < self._family.seen, -np.inf, np.inf))
+        next_ = np.flatnonzero(np.diff(chosen) == 1)
+        valleys = self._valleys(jumps[next_], jumps[next_ + 1])
+        points = np.unique([*jumps, *past, *valleys, *self._family.span, 0.0])
+        return np.asarray(points[np.abs(points) < FAR])
+
+    def _valleys(self, low: Array, high: Array) -> Array:
         """Find, by ternary search, the minimum of each stretch that falls and then rises."""
-        low, high = points[:-1], points[1:]
-        wide = high - low > 4 * np.spacing(np.abs(low))
+        wide = (np.abs([low, high]) < FAR).all(axis=0) & (np.nextafter(low, np.inf) < high)
         low, high = low[wide], high[wide]
 
         def at(*shares: float) -> Array:

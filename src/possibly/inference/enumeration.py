@@ -1,14 +1,24 @@
 """Tail probabilities of the likelihood ratio, summed over a list of outcomes."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from possibly.inference.experiment import Outcomes
 from possibly.inference.fitting import Fit
 from possibly.inference.refits import refit
 from possibly.inference.solver import TIGHT
-from possibly.numerics.arrays import Array, Mask
+from possibly.numerics.arrays import Array, Indices, Mask
 
 _TIE = 1e-7
+
+
+class Sums(NamedTuple):
+    """At each point: the joint contour, the tail of some outcomes, and the log of all weights."""
+
+    joint: Array
+    tails: Array
+    log_totals: Array
 
 
 class Enumeration:
@@ -25,31 +35,30 @@ class Enumeration:
         self._changes = np.ascontiguousarray((self.data - fit.observed).T)
         self.fits = refit(fit, starts, self.data, TIGHT)
 
-    def _tilts(self, z: Array) -> Array:
-        """Return each outcome's log likelihood less the observed one's, a row for each point."""
+    def _tilts(self, z: Array, rows: Indices | slice = slice(None)) -> Array:
+        """Return the outcomes' log likelihoods less the observed one's, a row for each point."""
         if self.fit.experiment.natural:
-            return np.asarray(z @ self._changes)
-        logs = self.fit.solver.log_likelihoods(z, np.vstack([self.fit.observed, self.data]))
+            return np.asarray(z @ self._changes[:, rows])
+        logs = self.fit.solver.log_likelihoods(z, np.vstack([self.fit.observed, self.data[rows]]))
         return logs[:, 1:] - np.maximum(logs[:, :1], -1e6)
 
-    def _share(self, tilts: Array, counted: Mask) -> Array:
-        """Return the probability of the outcomes that count. The tilts are overwritten."""
-        tilts += self._log_base
-        tilts -= tilts.max(axis=1, keepdims=True)
-        weights = np.exp(np.maximum(tilts, -600, out=tilts), out=tilts)
-        total = weights.sum(axis=1)
-        weights *= counted
-        return np.asarray(weights.sum(axis=1) / total)
+    def sums(self, z: Array, counted: Mask | None = None) -> Sums:
+        """Return what each point makes of all the outcomes, and of those that are `counted`."""
+        excess, ones = self.fits.values - self.fit.top + _TIE, np.ones(len(self.data))
+        sets, parts = np.array([ones, ones if counted is None else counted]).T, []
+        for block in np.array_split(z, min(len(z), 1 + len(z) * len(self.data) // 2**15)):
+            logs = self._tilts(block)
+            extreme = logs <= excess
+            logs += self._log_base
+            logs -= (top := logs.max(axis=1, keepdims=True))
+            weights = np.exp(np.maximum(logs, -600, out=logs), out=logs)
+            total, tail = (weights @ sets).T
+            weights *= extreme
+            parts.append([weights @ ones / total, tail / total, top[:, 0] + np.log(total)])
+        return Sums(*np.hstack(parts))
 
-    def _blocks(self, z: Array) -> list[Array]:
-        return np.array_split(z, min(len(z), 1 + len(z) * len(self.data) // 2**15))
-
-    def joint(self, z: Array) -> Array:
-        """Return the joint contour at each point."""
-        excess = self.fits.values - self.fit.top + _TIE
-        tilts = (self._tilts(block) for block in self._blocks(z))
-        return np.concatenate([self._share(tilt, tilt <= excess) for tilt in tilts])
-
-    def probability(self, z: Array, counted: Mask) -> Array:
-        """Return the probability of a set of outcomes at each point."""
-        return np.concatenate([self._share(self._tilts(some), counted) for some in self._blocks(z)])
+    def probability(self, z: Array, log_totals: Array, outcomes: Mask) -> Array:
+        """Return the probability of a few outcomes, at points whose `sums` are known."""
+        rows = np.flatnonzero(outcomes)
+        logs = self._tilts(z, rows) + self._log_base[rows] - log_totals[:, None]
+        return np.asarray(np.exp(logs).sum(axis=1))

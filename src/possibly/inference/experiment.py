@@ -78,7 +78,7 @@ class Experiment(ABC):
         return None
 
     def rise(self, z: Array, data: Array) -> tuple[Array, Array] | None:
-        """Return the log likelihood and its gradient, if it is concave and those are far cheaper."""
+        """Return the log likelihood and its gradient, if it is concave and has no bounds."""
         return None
 
     def maximum(self, data: Array) -> Array | None:

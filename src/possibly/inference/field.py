@@ -64,7 +64,7 @@ class Summed(Field):
         self._enumeration = enumeration
 
     def heights(self, z: Array, roots: Array) -> Array:
-        return np.clip(self._enumeration.joint(z), self._enumeration.floor, 1.0)
+        return np.clip(self._enumeration.sums(z).joint, self._enumeration.floor, 1.0)
 
     def reach(self, alpha: float) -> float:
         if alpha <= self._enumeration.floor:

@@ -8,9 +8,8 @@ from possibly.inference.chart import EDGE, Quantity
 from possibly.inference.experiment import Experiment
 from possibly.inference.solver import LOOSE, TIGHT, Solver
 from possibly.numerics.arrays import Array
-from possibly.numerics.differences import Box
+from possibly.numerics.differences import Box, differences
 from possibly.numerics.newton import Maxima
-from possibly.numerics.surface import LevelSet
 
 _STARTS = 12
 _ROUNDS = 5
@@ -90,12 +89,11 @@ class Fit:
             sides = (self._rough.box.clip(z + sign * np.diag(steps)) for sign in (1, -1))
             return np.asarray(np.maximum(*map(self._log_likelihood, sides)))
 
-        curved = [not link.plain for link in self.experiment.chart.links]
         spike = top - beside(64 * np.spacing(np.abs(z))) > 0.3
         return bool(
             spike.any()
             or (beside(1e-3 * z) > top + 1).any()
-            or (np.abs(z[curved]) > EDGE / 2).any()
+            or (np.abs(z[self.experiment.chart.curved]) > EDGE / 2).any()
         )
 
     def _solver_at(self, z: Array) -> Solver:
@@ -106,8 +104,7 @@ class Fit:
             if (bend > 0).all():
                 return Solver(self.experiment, Box(box.low, box.high, bend**-0.5))
         here = self._log_likelihood(z[None])
-        curved = np.array([not link.plain for link in self.experiment.chart.links])
-        low, high = np.full(size, -300.0), np.where(curved, 2.0, 300.0)
+        low, high = np.full(size, -300.0), np.where(self.experiment.chart.curved, 2.0, 300.0)
         for _ in range(10):
             middle = (low + high) / 2
             steps = np.diag(2.0**middle)
@@ -124,6 +121,8 @@ class Fit:
     def _inward(self) -> Array:
         """A plausible point on the way from a guess to the estimate, short of any plateau."""
         start = self._guesses[0] if self._by_formula else self._guess
+        if self.deviance(start[None])[0] < 1e-3:
+            return start
         with np.errstate(all="ignore"):
             early = self._solver_at(start).climb(self.observed, start[None], None, 0.15).points[0]
         way = self.best + np.append(0.7 ** np.arange(20), 0)[:, None] * (early - self.best)
@@ -153,16 +152,15 @@ class Fit:
     def _runaway(self) -> Array:
         """How much further a tight fit goes than a loose one, in units of the spread."""
         if self._by_formula:
-            return np.where(np.abs(self.best) >= EDGE / 2, self.best - self._inward, 0.0) * [
-                not link.plain for link in self.experiment.chart.links
-            ]
+            gone = (np.abs(self.best) >= EDGE / 2) & self.experiment.chart.curved
+            return (self.best - self._inward) * gone if gone.any() else np.zeros(gone.size)
         loose = self.solver.maximum(self.observed, self._inward[None], LOOSE).points[0]
         further = self.best - loose
         if np.abs(np.linalg.solve(self._spread_at(self._inward), further)).max() < 0.5:
             return np.zeros(further.size)
         return np.asarray(further)
 
-    @property
+    @cached_property
     def regular(self) -> bool:
         """Whether the likelihood has a maximiser, rather than only a supremum."""
         return not self._runaway.any()
@@ -177,13 +175,15 @@ class Fit:
         return self._spread_at(self.anchor)
 
     def gradient(self, quantity: Quantity, z: Array) -> Array:
-        """Return the gradient of the quantity's level."""
+        """Return the gradient of the quantity's level, at one point or at rows of them."""
         if quantity.weights is not None:
             return quantity.weights
-        surface = LevelSet(np.zeros(1), quantity.level)
+        points, box = np.atleast_2d(z), self.solver.box
         with np.errstate(all="ignore"):
-            slopes = surface.slopes(z[None], np.arange(1), self.solver.box, mixed=False)
-        return np.asarray(np.nan_to_num(slopes.gradient[0], posinf=0, neginf=0))
+            slopes = differences(
+                lambda x, _: quantity.level(x), points, np.arange(len(points)), box, mixed=False
+            )
+        return np.where(np.isfinite(slopes.gradient), slopes.gradient, 0.0).reshape(z.shape)
 
     def estimate(self, quantity: Quantity) -> float:
         """Return the quantity's maximum likelihood value, or its limit; NaN if any value fits."""
@@ -211,7 +211,7 @@ class Fit:
         """Fit the observed data at each level, from starts of shape (tries, levels, dimension)."""
         solver, (tries, count, dimension) = self.solver, starts.shape
         best = starts[0]
-        if tries > 1:
+        if tries > 1 and not (quantity.flat and self.experiment.concave and self.regular):
             # A short, rough search is enough to tell which start to follow up.
             every, never = np.tile(levels, tries), np.full(tries * count, np.inf)
             rough = solver.maximum_given(

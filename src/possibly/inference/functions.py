@@ -6,6 +6,7 @@ coordinates or a ratio of two such can take that quantity's route, which may be 
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from possibly.inference.chart import LOG, PLAIN, Link, Quantity
 from possibly.inference.fitting import Fit
 from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.numerics.bisection import boundary
+from possibly.numerics.creases import has_creases
 from possibly.numerics.functions import on_arrays, quietly
 from possibly.numerics.signatures import argument_names
 
@@ -43,10 +45,10 @@ class _Bundle(np.ndarray[Any, Any]):
         return array.view(_Bundle) if array.ndim else array.item()
 
     def max(self, *_: Any, **__: Any) -> Any:
-        return np.max(list(self), axis=0)
+        return reduce(np.maximum, map(np.asarray, self))
 
     def min(self, *_: Any, **__: Any) -> Any:
-        return np.min(list(self), axis=0)
+        return reduce(np.minimum, map(np.asarray, self))
 
 
 def _bundled(columns: Array) -> Any:
@@ -135,7 +137,9 @@ def recognise(
     finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     centre = float(np.median(finite))
     reach = 20 * float(np.median(np.abs(finite - centre))) or np.inf
-    return Quantity(name, level, bulk=(centre, reach)), None
+    with np.errstate(all="ignore"):
+        creased = has_creases(level, points)
+    return Quantity(name, level, bulk=(centre, reach), creased=creased), None
 
 
 def simplified(

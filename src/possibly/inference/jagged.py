@@ -37,8 +37,8 @@ class _Span:
         first, last = self.near.node, self.far.node
         if first.summed is None or last.summed is None:
             return np.full(2, min(max(first.tail, last.tail), self.ceiling))
-        either = first.summed.counted | last.summed.counted
-        return np.minimum([first.summed.tail(either), last.summed.tail(either)], self.ceiling)
+        tails = [first.summed.tail_with(last.summed), last.summed.tail_with(first.summed)]
+        return np.minimum(tails, self.ceiling)
 
     @cached_property
     def top(self) -> float:

@@ -40,16 +40,20 @@ class NullLaw(ABC):
 
 @dataclass(frozen=True)
 class ChiSquare(NullLaw):
-    """The large-sample law: the deviance is `factor` times a chi-square."""
+    """The large-sample law: the deviance is `factor` times a chi-square.
+
+    For counts, a root is first lowered by `shift`, half the step by which it moves.
+    """
 
     rank: int
     factor: float = 1.0
+    shift: float = 0.0
 
     def height(self, roots: Array) -> Array:
-        return Radial(self.rank).height(roots / np.sqrt(self.factor))
+        return Radial(self.rank).height(np.maximum(roots - self.shift, 0) / np.sqrt(self.factor))
 
     def radius(self, alpha: float) -> float:
-        return float(Radial(self.rank).radius(alpha) * np.sqrt(self.factor))
+        return float(Radial(self.rank).radius(alpha) * np.sqrt(self.factor) + self.shift)
 
 
 class Ranked(NullLaw):

@@ -4,17 +4,20 @@
 under θ and π(θ) the joint contour. The union bound makes it valid.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from possibly.inference.enumeration import Enumeration
+from possibly.inference.fitting import Fit
 from possibly.inference.laws import ChiSquare, with_ties
 from possibly.inference.path import Path
+from possibly.inference.pilots import Pilot
 from possibly.inference.refits import Target, profile_deviances
-from possibly.inference.simulation import Pilot, Simulator
-from possibly.inference.spokes import directions, fan, rays
+from possibly.inference.simulation import Simulator
+from possibly.inference.spokes import directions, fan, rays, toward_creases
 from possibly.numerics.arrays import Array, Mask
 
 EPSILON = 0.02
@@ -27,16 +30,19 @@ _REGULAR = 0.35
 
 
 class Sum(NamedTuple):
-    """The outcomes that count at one level, and the nuisance points to weigh them at."""
+    """The outcomes that count at one level, and their tails at the nuisance points there."""
 
     space: Enumeration
-    points: Array
-    caps: Array
     counted: Mask
+    points: Array
+    tails: Array
+    log_totals: Array
+    caps: Array
 
-    def tail(self, outcomes: Mask) -> float:
-        tails = np.minimum(self.space.probability(self.points, outcomes), self.caps)
-        return float(tails.max(initial=self.space.floor))
+    def tail_with(self, other: "Sum") -> float:
+        """Return the highest tail if the outcomes that count at another level count here too."""
+        more = self.space.probability(self.points, self.log_totals, other.counted & ~self.counted)
+        return float(np.minimum(self.tails + more, self.caps).max(initial=self.space.floor))
 
 
 class Node(NamedTuple):
@@ -66,19 +72,24 @@ class Simulated:
             return Node(0.0)
         target = Target(self.path.quantity, level)
         first = self.simulator.pilot(z, max(_LEAST_PILOT, self.draws // 20), target)
-        pilots = [first] if self.drift is None else self._worst(first, target, observed, self.drift)
-        return max(self._node(pilot, target, observed) for pilot in pilots)
+        # For counts, the tail jumps up and down between nodes by about its largest outcome.
+        lump = self.simulator.grain(first) * math.exp(-observed / 2) / math.sqrt(2 * math.pi)
+        others = [] if self.drift is None else self._explore(first, target, observed, self.drift)
+        pilots = _worst([first, *others], observed, lumpy=lump > 0)
+        return max(self._node(pilot, target, observed, lump) for pilot in pilots)
 
-    def _node(self, pilot: Pilot, target: Target, observed: float) -> Node:
+    def _node(self, pilot: Pilot, target: Target, observed: float, lump: float) -> Node:
         deviances, weights = self.simulator.extremes(pilot, self.draws, target, observed)
         failed, ties = np.isinf(deviances), 0
         if self.simulator.fit.experiment.discrete:
-            ties = np.unique(deviances[~failed].round(3), return_counts=True)[1].max(initial=0)
-        # For counts, the tail jumps up and down between nodes by about its largest outcome.
-        tail = min(1.0, (1 + weights.sum() + ties) / (1 + self.draws))
-        return Node(float(tail), float(ties / self.draws), round(weights[failed].sum()))
+            ties = np.unique(deviances[~failed].round(4), return_counts=True)[1].max(initial=1) - 1
+        tail, tied = float(1 + weights.sum()) / (1 + self.draws), float(ties / self.draws)
+        # Outcomes that nearly tie with the observed one fall on both sides of it. All should count.
+        allowance = max(tied, min(lump, tail) / 2)
+        return Node(min(1.0, tail + allowance), max(tied, lump), round(weights[failed].sum()))
 
-    def _worst(self, first: Pilot, target: Target, observed: float, drift: Array) -> list[Pilot]:
+    def _explore(self, first: Pilot, target: Target, observed: float, drift: Array) -> list[Pilot]:
+        """Return pilots out to the rim, where the joint contour's cap meets the tail."""
         fit, z = self.simulator.fit, first.z
         tail = ChiSquare(1, max(1.0, _inflations([first])[0])).height(np.sqrt([observed]))[0]
         joint = ChiSquare(z.size, max(1.0, np.minimum(first.joint, 50).mean() / z.size))
@@ -86,7 +97,7 @@ class Simulated:
         hub = self.path.hub(target.level, z)
         steps = directions(fit, hub, drift, fit.gradient(target.quantity, hub))
         if rim**2 <= observed or not len(steps):
-            return [first]
+            return []
 
         # The nearer the ratio is to its score, the less its law can change with the nuisance.
         size = max(_LEAST_PILOT, int(first.joint.size * min(first.gap / _REGULAR, 1.0) ** 2))
@@ -104,13 +115,23 @@ class Simulated:
             pulls -= pulls.mean()
             steepest = pulls @ spokes / max(float(np.linalg.norm(pulls)), 1e-12)
             pilots += pilots_at(rays(fit, hub, steepest[None], np.array([halfway, rim]), target))
-        pilots = [first, *pilots, *([] if hub is z else pilots_at(hub[None]))]
+        if target.quantity.creased:
+            tying = toward_creases(fit, hub, target.quantity)
+            pilots += pilots_at(rays(fit, hub, tying, np.array([rim]), target))
+        return pilots if hub is z else pilots + pilots_at(hub[None])
 
-        chosen = {int(np.argmax(_inflations(pilots)))}
-        if any(pilot.gap > _REGULAR for pilot in pilots):
-            counts = [np.sum(pilot.deviances[:size] >= with_ties(observed)) for pilot in pilots]
-            chosen.add(int(np.argmax(counts)))
-        return [pilots[index] for index in sorted(chosen)]
+
+def _worst(pilots: list[Pilot], observed: float, *, lumpy: bool) -> list[Pilot]:
+    """Return the pilot with the largest deviances and, if laws may cross, the largest tail."""
+    size = min(pilot.deviances.size for pilot in pilots)
+    deviances = np.array([pilot.deviances[:size] for pilot in pilots])
+    chosen = [int(np.argmax(_inflations(pilots)))]
+    if lumpy or any(pilot.gap > _REGULAR for pilot in pilots):
+        highest = int(np.argmax((deviances >= with_ties(observed)).sum(axis=1)))
+        # Rays that end on one crease, bound or plateau give the same law.
+        if not np.isclose(deviances[highest], deviances[chosen[0]], atol=0.05).mean() > 0.97:
+            chosen.append(highest)
+    return [pilots[index] for index in chosen]
 
 
 def _inflations(pilots: list[Pilot]) -> Array:
@@ -124,7 +145,7 @@ def _inflations(pilots: list[Pilot]) -> Array:
 
 @dataclass(frozen=True)
 class Enumerated:
-    """Takes the supremum over a fine fan of nuisance values, with a sum over the outcomes at each."""
+    """Takes the supremum over a fine fan of nuisance values, with a sum at each."""
 
     enumeration: Enumeration
     path: Path
@@ -138,33 +159,34 @@ class Enumerated:
         fit = space.fit
         deviances = profile_deviances(fit, target, z, space.data, space.fits, observed)
         counted = deviances >= with_ties(observed)
-        points, caps = self._plausible(z, target, observed)
-        tails = np.minimum(space.probability(points, counted), caps)
-        # A point whose cap is under the highest tail cannot raise it, whatever else counts.
-        kept = caps >= tails.max()
-        summed = Sum(space, points[kept], caps[kept], counted)
-        tail = float(tails.max(initial=space.floor))
-        return Node(tail, failures=int(np.isinf(deviances).sum()), summed=summed)
-
-    def _plausible(self, z: Array, target: Target, observed: float) -> tuple[Array, Array]:
-        """Return the nuisance points, and the joint contour's cap on the tail at each."""
-        space, fit = self.enumeration, self.enumeration.fit
-        if self.drift is None:
-            return z[None], np.ones(1)
-        odds = (1 - EPSILON) / EPSILON
-        if (row := fit.experiment.sweep(*target)) is not None:
-            row = row[fit.deviance(row) <= observed + _WIDEST**2]
-            points = np.vstack([z, row[:: 1 + len(row) // 100], row[-1:]])
-            joint = space.joint(points)
-            caps = odds * joint
+        swept = None if self.drift is None else fit.experiment.sweep(*target)
+        points = self._fan(z, target, observed) if swept is None else _near(fit, swept, z, observed)
+        joint, tails, log_totals = space.sums(points, counted)
+        caps = np.ones(1) if self.drift is None else (1 - EPSILON) / EPSILON * joint
+        if swept is not None:
             # The supremum often lies where the cap sets in, between two points of the row.
-            caps[2:] = np.maximum(caps[2:], caps[1:-1])
-            caps[1:-1] = np.maximum(caps[1:-1], odds * joint[2:])
-            return points, caps
-        hub, points = self.path.hub(target.level, z), z[None]
+            row = np.pad(caps[1:], 1)
+            caps[1:] = np.max([row[:-2], row[1:-1], row[2:]], axis=0)
+        highest = np.minimum(tails, caps).max()
+        # A point whose cap is under the highest tail cannot raise it, whatever else counts.
+        kept = (each[caps >= highest] for each in (points, tails, log_totals, caps))
+        failures = int(np.isinf(deviances).sum())
+        return Node(float(max(highest, space.floor)), 0.0, failures, Sum(space, counted, *kept))
+
+    def _fan(self, z: Array, target: Target, observed: float) -> Array:
+        """Return the constrained estimate, and then points along rays around it."""
+        if self.drift is None:
+            return z[None]
+        fit, hub = self.enumeration.fit, self.path.hub(target.level, z)
         steps = directions(fit, hub, self.drift, fit.gradient(target.quantity, hub))
-        if len(steps):
-            radii = np.linspace(0, _WIDEST, 41 if len(steps) == 1 else 12)[1:]
-            around = rays(fit, hub, fan(steps, 12), np.sqrt(observed + radii**2), target)
-            points = np.vstack([z, hub, around])
-        return points, odds * space.joint(points)
+        if not len(steps):
+            return z[None]
+        radii = np.linspace(0, _WIDEST, 41 if len(steps) == 1 else 12)[1:]
+        around = rays(fit, hub, fan(steps, 12), np.sqrt(observed + radii**2), target)
+        return np.vstack([z, hub, around])
+
+
+def _near(fit: Fit, row: Array, z: Array, observed: float) -> Array:
+    """Return the constrained estimate, and then up to a hundred plausible points of a row."""
+    row = row[fit.deviance(row) <= observed + _WIDEST**2]
+    return np.vstack([z, row[:: 1 + len(row) // 100], row[-1:]])

@@ -9,6 +9,7 @@ import numpy as np
 from possibly.inference.chart import Quantity
 from possibly.inference.fitting import Fit
 from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.hermite import monotone_cubic
 
 # The root of the deviance beyond which all values count alike: the chi-square tail is 1e-32.
 REACH = 12.0
@@ -224,15 +225,13 @@ class Path:
 
     @cached_property
     def _signed_root(self) -> ArrayFunction:
-        from scipy.interpolate import PchipInterpolator
-
         levels, roots, _ = self._table
         if levels.size == 1:
             return np.zeros_like
         # With a sign, the root passes smoothly through the estimate.
         signs = np.sign(np.arange(roots.size) - np.argmin(roots))
-        spline = PchipInterpolator((levels - self.centre) / self.step, signs * roots)
-        return lambda x: spline((np.clip(x, levels[0], levels[-1]) - self.centre) / self.step)
+        curve = monotone_cubic((levels - self.centre) / self.step, signs * roots)
+        return lambda x: curve((np.clip(x, levels[0], levels[-1]) - self.centre) / self.step)
 
     def root(self, levels: Array) -> Array:
         """Return the root of the profile deviance at any levels."""

@@ -87,7 +87,8 @@ def _draw(
     ]
     keys, data, counts = map(np.concatenate, zip(*parts, strict=True))
     _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
-    return (data[first], np.bincount(kind, counts)) if np.isfinite(keys).all() else None
+    totals = np.bincount(kind, counts).astype(float)
+    return (data[first], totals) if np.isfinite(keys).all() else None
 
 
 def _kinds(
@@ -96,4 +97,4 @@ def _kinds(
     data = fit.experiment.simulate(z, size, rng)
     keys = np.array([-1, 1 / np.pi, 1 - 1 / np.pi]) @ fit.solver.log_likelihoods(marks, data)
     keys, first, counts = np.unique(keys.round(8), return_index=True, return_counts=True)
-    return keys, data[first], counts.astype(float)
+    return keys, data[first], counts * 1.0

@@ -72,11 +72,13 @@ def profile_deviances(
     if not rows.size:
         return _deviances(full.values, reached)
 
-    # Where the likelihood is nearly quadratic, this guess alone settles most data sets.
-    guesses = _guesses(fit, target, z, full.points[rows])
-    values = solver.log_likelihood(guesses, data[rows])
-    better = (values > reached[rows])[:, None]
-    reached[rows] = np.maximum(reached[rows], values)
+    guesses, better = full.points[rows], np.ones((rows.size, 1), dtype=bool)
+    if not quantity.creased:
+        # Where the likelihood is nearly quadratic, this guess alone settles most data sets.
+        guesses = _guesses(fit, target, z, guesses)
+        values = solver.log_likelihood(guesses, data[rows])
+        better = (values > reached[rows])[:, None]
+        reached[rows] = np.maximum(reached[rows], values)
     starts = [np.where(better, guesses, z), np.where(better, z, guesses)]
     for start in starts[: 1 if quantity.flat else 2]:
         left = (reached[rows] <= enough[rows]) & np.isfinite(start[:, 0])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +12,7 @@ from numpy.random import Generator
 from possibly.inference.experiment import Experiment
 from possibly.inference.fitting import Fit
 from possibly.inference.laws import with_ties
+from possibly.inference.pilots import Pilot, grain, screened
 from possibly.inference.refits import Target, joint_deviances, profile_deviances, refit
 from possibly.inference.solver import block_size
 from possibly.numerics.arrays import Array
@@ -23,12 +24,10 @@ Result = TypeVar("Result")
 
 PRECISION = 0.005
 # The keys of the random streams.
-MAIN, PILOT, AUDIT_DATA, AUDIT_SEEDS, POOL = range(5)
+MAIN, PILOT, AUDIT_DATA, AUDIT_SEEDS, POOL, GRAIN = range(6)
 _LARGEST_CHUNK = 2**14
-# Of the data sets that a screen passes, one in this many is refitted and stands for the rest.
-_SPOT_CHECK = 16
-# In standard errors, the step of the difference that gives a score.
-_NUDGE = 0.01
+# The draws in which a lattice is sought, and the most numbers that they may take.
+_GRAIN_DRAWS, _GRAIN_WORK = (100, 2000), 10**7
 # The tolerance of a pilot's fits. Their last gain is added, so they are far closer than this.
 _ROUGH = 0.01
 
@@ -46,54 +45,6 @@ class Settings:
     def draws(self) -> int:
         """Enough for a standard error under `precision`, and under 0.4 of it near 0.05."""
         return math.ceil(0.3125 / self.precision**2)
-
-
-class Screen(NamedTuple):
-    """Passes the data sets whose likelihoods at two points differ by less than `limit`."""
-
-    points: Array
-    limit: float
-
-    def weights(self, fit: Fit, data: Array) -> Array:
-        """Return how many data sets each stands for, so that a count stays unbiased."""
-        ahead, behind = (fit.solver.log_likelihood(z[None], data) for z in self.points)
-        with np.errstate(invalid="ignore"):
-            passed = np.flatnonzero(np.abs(ahead - behind) < self.limit)
-        weights = np.ones(len(data))
-        weights[passed] = 0
-        checked = passed[::_SPOT_CHECK]
-        weights[checked] = passed.size / max(checked.size, 1)
-        return weights
-
-
-class Pilot(NamedTuple):
-    """Deviances simulated at `z`, joint and for a target, beside their score approximations.
-
-    A target's score is the square of the log likelihood's slope along `heading`.
-    """
-
-    z: Array
-    joint: Array
-    deviances: Array
-    scores: Array
-    heading: Array
-
-    @property
-    def gap(self) -> float:
-        """The typical distance between the two roots, which a quadratic likelihood makes 0."""
-        with np.errstate(invalid="ignore"):
-            gap = np.sqrt(np.mean((np.sqrt(self.deviances) - np.sqrt(self.scores)) ** 2))
-        return float(np.nan_to_num(gap, nan=np.inf, posinf=np.inf))
-
-    def screen(self, fit: Fit, observed: float) -> Screen | None:
-        """Return a screen for the scores that even the pilot's largest gap leaves short."""
-        low = self.scores < observed
-        points = self.z + _NUDGE * np.outer([1, -1], self.heading)
-        if 2 * low.sum() < low.size or (fit.solver.box.clip(points) != points).any():
-            return None
-        gaps = np.sqrt(self.deviances[low]) - np.sqrt(self.scores[low])
-        limit = np.sqrt(observed) - max(gaps.max(), 0) - 0.02
-        return Screen(points, 2 * _NUDGE * limit) if limit > 0.3 else None
 
 
 @dataclass(frozen=True)
@@ -133,13 +84,20 @@ class Simulator:
 
         They are those of the rival design that has the most.
         """
-        screen = pilot.screen(self.fit, observed)
         works = (
-            partial(_extremes, self.fit, design, pilot.z, target, observed, screen)
+            partial(_extremes, self.fit, design, pilot, target, observed)
             for design in self._designs
         )
         found = (np.hstack(self.run(work, draws, MAIN)) for work in works)
         return max(found, key=lambda extremes: extremes[1].sum())
+
+    def grain(self, pilot: Pilot) -> float:
+        """Return the step, in standard errors, by which a pilot's score moves; 0 if it flows."""
+        experiment = self.fit.experiment
+        if not (experiment.discrete and pilot.heading.any()):
+            return 0.0
+        draws = int(np.clip(_GRAIN_WORK // experiment.cost, *_GRAIN_DRAWS))
+        return grain(np.concatenate(self.run(partial(_slopes, self.fit, pilot), draws, GRAIN)))
 
     def pilot(self, z: Array, draws: int, target: Target | None = None) -> Pilot:
         """Return a small simulation, independent of the main one."""
@@ -179,18 +137,22 @@ def _deviances(
 def _extremes(
     fit: Fit,
     design: Experiment,
-    z: Array,
+    pilot: Pilot,
     target: Target,
     observed: float,
-    screen: Screen | None,
     size: int,
     rng: Generator,
 ) -> Array:
+    z, limit = pilot.z, pilot.limit(observed)
     data = design.simulate(z, size, rng)
-    weights = screen.weights(fit, data) if screen else np.ones(size)
+    weights = screened(pilot.slopes(fit, data), limit) if limit else np.ones(size)
     data, weights = data[weights > 0], weights[weights > 0]
     deviances = profile_deviances(fit, target, z, data, refit(fit, z, data), observed)
     return np.array([deviances, weights])[:, deviances >= with_ties(observed)]
+
+
+def _slopes(fit: Fit, pilot: Pilot, size: int, rng: Generator) -> Array:
+    return pilot.slopes(fit, fit.experiment.simulate(pilot.z, size, rng))
 
 
 def _pilot(

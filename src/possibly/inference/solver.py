@@ -1,6 +1,6 @@
 """Maximum likelihood for a whole batch of data sets, with or without a quantity held fixed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import cast
 
@@ -9,6 +9,7 @@ import numpy as np
 from possibly.inference.chart import Quantity
 from possibly.inference.experiment import Experiment
 from possibly.numerics.arrays import Array, Indices
+from possibly.numerics.creases import Creased, ascend_creased
 from possibly.numerics.differences import Box, Slopes, differences
 from possibly.numerics.gliding import glide
 from possibly.numerics.newton import Maxima, ascend
@@ -139,9 +140,10 @@ class Solver:
     ) -> Maxima:
         fixed = surface.axis if surface else None
         axes = None if fixed is None else np.delete(np.arange(starts.shape[1]), fixed)
+        search: Callable[..., Maxima] = ascend_creased if isinstance(surface, Creased) else ascend
 
         def run(block: slice) -> Maxima:
-            return ascend(
+            return search(
                 lambda z, rows: self.slopes(z, _pick(_pick(data, block), rows), axes),
                 starts[block],
                 self.box,

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from possibly.inference.chart import Quantity
 from possibly.inference.fitting import Fit
 from possibly.inference.refits import Target
 from possibly.numerics.arrays import Array
 
 _LENGTHS = 2.0 ** np.arange(-6, 6.1, 0.5)
+_BLUR = 4.0
 
 
 def directions(fit: Fit, z: Array, drift: Array, normal: Array | None = None) -> Array:
@@ -60,3 +62,15 @@ def fan(steps: Array, spokes: int) -> Array:
         angles = 2 * np.pi * np.arange(spokes) / spokes
         return np.asarray(np.column_stack([np.cos(angles), np.sin(angles)]) @ steps)
     return np.vstack([steps, -steps])
+
+
+def toward_creases(fit: Fit, z: Array, quantity: Quantity) -> Array:
+    """Return a step each way along the quantity's slope as seen through a blur.
+
+    On the surface, one of them brings more of its pieces to a tie, which inflates the ratio most.
+    """
+    noise = np.random.default_rng(0).normal(size=(200, z.size))
+    around = fit.solver.box.clip(z + _BLUR * np.vstack([noise, -noise]) @ fit.spread.T)
+    pull = fit.gradient(quantity, around).mean(axis=0) @ fit.spread
+    step = fit.spread @ pull / max(float(np.linalg.norm(pull)), 1e-300)
+    return np.array([step, -step])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from possibly.inference.chart import Chart, Link, Quantity
@@ -21,21 +22,35 @@ _SUMMED = "a sum over all outcomes"
 class Binomial(Model):
     """A count of successes in `trials` independent trials, or several such counts; quantity p.
 
+    With a list of `trials`, the data are one count for each.
+
     >>> import possibly as ps
     >>> [round(end, 4) for end in ps.infer(ps.models.Binomial(10), 3).interval()]
     [0.0873, 0.6194]
+    >>> [round(end, 4) for end in ps.infer(ps.models.Binomial([4, 6]), [1, 2]).interval()]
+    [0.0873, 0.6194]
     """
 
-    trials: int
+    trials: ArrayLike
 
     def __post_init__(self) -> None:
-        count(self.trials, "trials", least=1, most=MAX_COUNT)
+        if np.ndim(self.trials) == 0:
+            count(self.trials, "trials", least=1, most=MAX_COUNT)
+        else:
+            checks.counts(checks.sample(self.trials, "trials"), "trials")
 
     def bind(self, data: Any) -> Experiment:
-        successes = checks.counts(checks.sample(data))
-        checks.require(successes <= self.trials, successes, "data", f"at most {self.trials} trials")
-        total = count(self.trials * successes.size, "the total of trials", least=1, most=MAX_COUNT)
-        return _BinomialCount(successes.sum(), total)
+        successes, trials = checks.counts(checks.sample(data)), checks.sample(self.trials)
+        if np.ndim(self.trials) and trials.size != successes.size:
+            raise ValueError(
+                f"There are {trials.size} numbers of trials but {successes.size} counts. Give one "
+                "count for each, or a single number of trials."
+            )
+        checks.require(successes <= trials, successes, "data", "at most its trials")
+        total = np.broadcast_to(trials, successes.shape).sum()
+        return _BinomialCount(
+            successes.sum(), count(total, "the total of trials", least=1, most=MAX_COUNT)
+        )
 
 
 @dataclass(frozen=True)
@@ -86,11 +101,14 @@ class _BinomialCounts(Counts):
     def level(self, natural: Array) -> Array:
         return np.asarray(special.expit(natural))
 
-    def outside(self, below: Indices, above: Indices, levels: Array) -> Array:
-        low, high, n = self.outcomes[0] + below, self.outcomes[0] + above, self._trials
-        lower = np.where(below >= 0, special.betaincc(low + 1, n - low, levels), 0.0)
-        upper = special.betainc(high, n - high + 1, levels)
-        return lower + np.where(above < self.outcomes.size, upper, 0.0)
+    def at_most(self, index: Indices, levels: Array) -> Array:
+        k = self.outcomes[0] + index
+        return np.where(index >= 0, special.betaincc(k + 1, self._trials - k, levels), 0.0)
+
+    def at_least(self, index: Indices, levels: Array) -> Array:
+        k = self.outcomes[0] + index
+        tails = special.betainc(k, self._trials - k + 1, levels)
+        return np.where(index < self.outcomes.size, tails, 0.0)
 
 
 class _BinomialCount(Experiment):
@@ -134,11 +152,13 @@ class _PoissonCounts(Counts):
     def level(self, natural: Array) -> Array:
         return np.exp(natural) - self._background
 
-    def outside(self, below: Indices, above: Indices, levels: Array) -> Array:
-        mean = self._n * (levels + self._background)
-        low, high = (self.outcomes.take(index, mode="clip") for index in (below, above))
-        lower = np.where(below >= 0, special.gammaincc(low + 1, mean), 0.0)
-        return lower + np.where(above < self.outcomes.size, special.gammainc(high, mean), 0.0)
+    def at_most(self, index: Indices, levels: Array) -> Array:
+        k, mean = self.outcomes.take(index, mode="clip"), self._n * (levels + self._background)
+        return np.where(index >= 0, special.gammaincc(k + 1, mean), 0.0)
+
+    def at_least(self, index: Indices, levels: Array) -> Array:
+        k, mean = self.outcomes.take(index, mode="clip"), self._n * (levels + self._background)
+        return np.where(index < self.outcomes.size, special.gammainc(k, mean), 0.0)
 
 
 class _PoissonCount(Experiment):

@@ -138,7 +138,7 @@ class _LogNormal(Linear):
 
     def maximum_given(self, quantity: Quantity, levels: Array, data: Array) -> Array | None:
         if not quantity.shares_level(_LOGNORMAL_MEAN):
-            return None
+            return super().maximum_given(quantity, levels, data)
         squares = np.exp(2 * data[:, 1]) + (data[:, 0] - levels) ** 2
         variance = 2 * squares / (np.sqrt(1 + squares) + 1)
         return np.column_stack([levels - variance / 2, np.log(variance) / 2])

@@ -116,6 +116,15 @@ class Linear(Experiment):
     def maximum(self, data: Array) -> Array:
         return data
 
+    def maximum_given(self, quantity: Quantity, levels: Array, data: Array) -> Array | None:
+        weights = quantity.weights
+        if weights is None or (weights[-1] and weights[:-1].any()):
+            return None
+        moves = np.outer(levels - data @ weights, weights / (weights @ weights))
+        misses = np.linalg.norm(moves[:, :-1] * np.exp(-data[:, -1:]), axis=1)
+        moves[:, -1] += np.log(np.hypot(1, misses))
+        return data + moves
+
     def mean_response(self, covariates: Any) -> Quantity:
         return self.response(covariates)
 

@@ -16,7 +16,7 @@ from possibly.models.counts import binomial_contour, binomial_top
 from possibly.models.multinomial import log_counts
 from possibly.numerics.arrays import Array, real_array
 
-_HALVINGS = 48
+_HALVINGS = 26
 # Evenly spaced in standard errors of a proportion.
 _SHARES = np.sin(np.linspace(1e-4, np.pi / 2 - 1e-4, 600)) ** 2
 
@@ -61,6 +61,11 @@ def _segment(quantity: Quantity, levels: Array) -> tuple[Array, Array] | None:
     return None
 
 
+def _eased(u: Array) -> Array:
+    """Map 0 to 1 onto itself, so that a halving near either end gains twice the digits."""
+    return u * u * (3 - 2 * u)
+
+
 def _log_odds(chances: Array) -> Array:
     return log_counts(chances) - log_counts(1 - chances)
 
@@ -100,13 +105,14 @@ class _Table(Experiment):
         if (segment := _segment(quantity, levels)) is None:
             return None
         # Along the segment the likelihood is concave.
-        start, span = segment
-        share = np.full((levels.size, 1), 0.5)
+        start, span = (part.T.copy() for part in segment)
+        yes, no = data.T.copy(), (self.sizes - data).T.copy()
+        u = np.full(levels.size, 0.5)
         for halving in range(2, _HALVINGS):
-            p = start + share * span
-            slope = (span * (data / p - (self.sizes - data) / (1 - p))).sum(axis=1, keepdims=True)
-            share += np.where(slope > 0, 1, -1) * 0.5**halving
-        return _log_odds(start + share * span)
+            p = start + _eased(u) * span
+            first, second = span * (yes / p - no / (1 - p))
+            u += np.copysign(0.5**halving, first + second)
+        return _log_odds(start + _eased(u) * span).T
 
     def sweep(self, quantity: Quantity, level: float) -> Array | None:
         segment = _segment(quantity, np.array([level]))

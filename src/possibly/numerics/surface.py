@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -80,11 +81,15 @@ class LevelSet(Surface):
     bulk: tuple[float, float] = (0.0, np.inf)
     shift: int | None = None
 
+    @cached_property
+    def _remote(self) -> bool:
+        return bool((np.abs(self.levels - self.bulk[0]) >= self.bulk[1]).any())
+
     def _tamed(self, values: Array, rows: Indices) -> Array:
         centre, reach = self.bulk
-        side = np.trunc(np.clip((self.levels[rows] - centre) / reach, -1, 1))
-        if not side.any():
+        if not self._remote:
             return values
+        side = np.trunc(np.clip((self.levels[rows] - centre) / reach, -1, 1))
         u = values - centre
         return np.where(
             side == 0, values, np.where(np.abs(u) > reach, -(reach**2) / u, u - 2 * reach * side)
@@ -113,7 +118,7 @@ class Plane(Surface):
 
     normals: Array
 
-    @property
+    @cached_property
     def axis(self) -> int | None:
         single = self.normals.ndim == 1 and np.count_nonzero(self.normals) == 1
         return int(np.flatnonzero(self.normals)[0]) if single else None
