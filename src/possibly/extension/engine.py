@@ -17,7 +17,6 @@ from possibly.extension.model import Model
 from possibly.extension.problem import Problem
 from possibly.extension.propagated import Propagated, stacked, staircase
 from possibly.extension.sampling import Sampler
-from possibly.extension.search import Search
 from possibly.extension.tracing import Recorded
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import Contour, LineContour
@@ -94,22 +93,15 @@ class Result(Joined):
         elif problem.solver.spent and (model.plan.options.budget or 0) < 50 + 10 * model.space.size:
             raise ValueError(_TOO_SMALL)
         contour = contour_of_image(problem, problem, roots, accuracy, problem.integer)
-        if isinstance(problem.solver, Search) and model.programs is None:
+        if model.programs is None:
             # A black box is surveyed now, while its workers and files are as the user left them.
-            contour.accuracy = self._with_budget(contour.accuracy, problem.solver)
+            _ = contour.accuracy
         if problem.searched and not np.isfinite(contour.cut(1.0).hull).any():
             try:
                 problem.check_core()
             except ExhaustedError:
                 raise ValueError(_TOO_SMALL) from None
         return contour
-
-    def _with_budget(self, accuracy: Accuracy, search: Search) -> Accuracy:
-        notes = ["the budget ran out, so the bounds may be too narrow"] * search.exhausted
-        notes += [
-            "within the budget, other levels take the cut of the surveyed one below"
-        ] * search.spent
-        return replace(accuracy, notes=(*accuracy.notes, *notes))
 
     def outputs(self) -> dict[Hashable, "Result"]:
         """Return a result for each key of a function that returns a dict; they share their work."""

@@ -31,7 +31,8 @@ class Evaluator(Protocol):
     """One output of a function. Points have shape (n, size), and their extents (size, 2, n).
 
     `resolution` is the shortest move, as a share of a range, that its gradients can guide. It is
-    `plentiful` if tens of thousands of values are to be had for the asking.
+    `plentiful` if tens of thousands of values are to be had for the asking. Under a budget, its
+    `allowance` is its share of the calls that are left.
     """
 
     @property
@@ -39,6 +40,9 @@ class Evaluator(Protocol):
 
     @property
     def plentiful(self) -> bool: ...
+
+    @property
+    def allowance(self) -> int | None: ...
 
     def values(self, points: Array) -> Array:
         """Return the values, with NaN where the function fails."""
@@ -56,7 +60,7 @@ class Evaluator(Protocol):
 class Traced:
     """An output with a program, whose derivatives are exact."""
 
-    resolution, plentiful = 1e-10, True
+    resolution, plentiful, allowance = 1e-10, True, None
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -128,7 +132,7 @@ class BlackBox:
         self, table: Callable[[Array], Array], runner: Runner, budget: int | None, batched: bool
     ) -> None:
         self._table, self._runner, self.budget, self.batched = table, runner, budget, batched
-        self.evaluations = 0
+        self.evaluations, self.outputs = 0, 1
         self._known: dict[bytes, Array] = {}
         self._latest = np.empty(0), np.empty(0)
         self._witness: tuple[Array, Array] | None = None
@@ -167,6 +171,7 @@ class BlackBox:
         if not self._runner.checkpoint and self._runner.workers == 1:
             tasks = 1 if self.batched else min(tasks, 1 + len(points) // 16)
         values = np.concatenate(self._runner.map(self._table, np.array_split(points, tasks)))
+        self.outputs = values.shape[1]
         sizes = np.nan_to_num(np.abs(values), posinf=0).sum(axis=1)
         if self._witness is None or sizes.max() > np.nansum(np.abs(self._witness[1])):
             self._witness = points[[sizes.argmax()]], values[[sizes.argmax()]]
@@ -185,6 +190,13 @@ class Called:
     @property
     def plentiful(self) -> bool:
         return self.box.batched and self.box.budget is None
+
+    @property
+    def allowance(self) -> int | None:
+        box = self.box
+        if box.budget is None:
+            return None
+        return (box.budget - box.evaluations) // (box.outputs - self.output)
 
     def values(self, points: Array) -> Array:
         return self.box.table(points)[:, self.output] if len(points) else np.empty(0)

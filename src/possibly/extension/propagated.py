@@ -9,6 +9,7 @@ import numpy as np
 
 from possibly.extension.cuts import Cut, Cuts, Image, Pair
 from possibly.extension.inversion import Inversion
+from possibly.extension.search import Search
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import LineContour
 from possibly.measure.piecewise import Steps
@@ -104,7 +105,9 @@ def measured(accuracy: Accuracy, cuts: Cuts, *, refine: bool) -> Accuracy:
             f"cuts at levels up to {level:.3g} are the whole line: {image.failure(cut.points[0])}"
         )
     gap = 0.0
-    if not image.searched:
+    if isinstance(image.solver, Search):
+        notes += image.solver.notes
+    else:
         # Over unbounded inputs the support is often left as the whole line, at no cost in any cut.
         gap = _gap([cut for alpha, cut in surveyed.items() if alpha > 0 or image.bounded])
         if gap > 10 * image.solver.precision:

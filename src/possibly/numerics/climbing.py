@@ -16,11 +16,15 @@ _FIRST_STEP = 0.2
 
 
 class Summits(NamedTuple):
-    """Where searches ended, their values, and the slope along which each could still move."""
+    """Where searches ended, their values, and the slope along which each could still move.
+
+    `steepest` is the greatest slope that each met, even out of the cube.
+    """
 
     points: Array
     values: Array
     slopes: Array
+    steepest: Array
 
 
 def _dot(a: Array, b: Array) -> Array:
@@ -70,7 +74,7 @@ def climb(
     points, values, size = starts.copy(), values.copy(), len(starts)
     gradient, direction = np.zeros((2, *points.shape))
     moves, changes = np.zeros((2, _MEMORY, *points.shape))
-    reach, length = np.full(size, _FIRST_STEP), np.ones(size)
+    reach, length, steepest = np.full(size, _FIRST_STEP), np.ones(size), np.zeros(size)
     going = moved = np.flatnonzero(np.isfinite(values))
     for turn in range(rounds):
         if moved.size:
@@ -82,6 +86,7 @@ def climb(
             steps, falls = (each[: min(turn, _MEMORY), moved] * free for each in (moves, changes))
             direction[moved] = _direction(fresh * free, steps, falls, reach[moved]) * free
             length[moved] = 1.0
+            steepest[moved] = np.maximum(steepest[moved], np.abs(fresh).sum(axis=1))
         whole = length[going, None] * direction[going]
         trial = np.clip(points[going] + whole, 0, 1)
         worthwhile = _dot(gradient[going], whole) > enough[going]
@@ -102,4 +107,5 @@ def climb(
         moves[1:, moved], changes[1:, moved] = moves[:-1, moved], changes[:-1, moved]
         moves[0, moved] = move[better]
         going, moved = (each[np.isfinite(values[each])] for each in (going, moved))
-    return Summits(points, values, np.abs(gradient * _free(points, gradient)).sum(axis=1))
+    slopes = np.abs(gradient * _free(points, gradient)).sum(axis=1)
+    return Summits(points, values, slopes, steepest)
