@@ -1,6 +1,8 @@
 """Propagation: certified cuts of traced functions, and operator expressions."""
 
 import json
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from scipy import optimize
 from scipy.stats import qmc
 
 import possibly as ps
+from benchmarks import rigorous
 from benchmarks.case import Case
 from possibly.api.possibility import contour_of
 
@@ -41,6 +44,46 @@ OTHERS = {
         | {"T0": (340, 350, 360)},
     ),
 }
+# Functions that reuse their inputs heavily.
+ENGINEERING = {
+    "the OTL circuit": (
+        "((12*b/(a + b) + 0.74)*g*(e + 9) + 11.35*f + 0.74*f*g*(e + 9)/c)/(g*(e + 9) + f)",
+        {"a": (50, 95, 150), "b": (25, 47, 70), "f": (0.5, 1.8, 3), "c": (1.2, 1.9, 2.5)}
+        | {"e": (0.25, 0.7, 1.2), "g": (50, 170, 300)},
+    ),
+    "a robot arm": (
+        "sqrt((a*cos(p) + b*cos(p + q) + c*cos(p + q + r) + d*cos(p + q + r + s))**2"
+        " + (a*sin(p) + b*sin(p + q) + c*sin(p + q + r) + d*sin(p + q + r + s))**2)",
+        dict.fromkeys("abcd", (0, 0.5, 1)) | dict.fromkeys("pqrs", (0, 3, 6.28)),
+    ),
+    "Σx²/(Σx)²": (
+        "(a*a + b*b + c*c + d*d + e*e)/(a + b + c + d + e)**2",
+        {name: (1, 2 + at / 4, 3 + at / 2) for at, name in enumerate("abcde")},
+    ),
+    "a steel column": (
+        "F - P*(1/(2*B*D) + G/(B*D*H)/(1 - 2*7500**2*P/(pi**2*E*B*D*H**2)))",
+        {"F": (330, 400, 470), "P": (1.3e6, 1.7e6, 2.1e6), "B": (290, 300, 310), "D": (16, 20, 24)}
+        | {"H": (290, 300, 310), "G": (10, 30, 50), "E": (2e5, 2.1e5, 2.2e5)},
+    ),
+    "an RLC filter": (
+        "R/sqrt(R*R + (w*L - 1/(w*C))**2)",
+        {"R": (5, 12, 20), "L": (0.01, 0.015, 0.02), "C": (1e-5, 1.5e-5, 2e-5)}
+        | {"w": (1e3, 2.6e3, 4e3)},
+    ),
+    "the least eigenvalue": (
+        "(a + c)/2 - sqrt(((a - c)/2)**2 + b*b)",
+        {"a": (1, 2.8, 5), "b": (-1, 0.1, 1), "c": (2, 4, 6)},
+    ),
+    "a Sharpe ratio": (
+        "(0.05*a + 0.08*b + 0.12*c)/sqrt((0.1*a)**2 + (s*b)**2 + (t*c)**2 + 0.6*s*t*b*c)",
+        dict.fromkeys("abc", (0.1, 0.35, 0.6)) | {"s": (0.12, 0.16, 0.2), "t": (0.2, 0.25, 0.3)},
+    ),
+    "Griewank": (
+        "1 + (a*a + b*b + c*c + d*d)/4000 - cos(a)*cos(b/2**0.5)*cos(c/3**0.5)*cos(d/2)",
+        dict.fromkeys("abcd", (-10, 2, 15)),
+    ),
+}
+AGAINST_CODAC = ("camel", "ishigami", "borehole", "wing_weight", "Goldstein-Price", "piston")
 
 
 def compiled(formula, inputs, library):
@@ -123,6 +166,42 @@ def standard(name, formula, inputs, reference=None):
             )
 
 
+def against_codac(name, formula, inputs, process):
+    function, corners = compiled(formula, inputs, np), list(inputs.values())
+    error = distance_from(recipe(function, corners))
+    boxes = by_level(lambda *box: box, corners).tolist()
+    return Case(
+        f"Proven cuts of {name}, 21 levels",
+        lambda: cuts(function, corners),
+        "branch and bound on codac",
+        lambda: np.array(process.submit(rigorous.ranges, formula, list(inputs), boxes).result()),
+        error=error,
+        peer_error=error,
+        target=2,
+        wall=True,
+    )
+
+
+def single_calls():
+    x, y, share = ps.triangular(1, 4, 7), ps.triangular(3, 6, 9), ps.triangular(0, 0.5, 1)
+    # Under unknown dependence, the 95% interval cuts each input at 0.025.
+    yield Case("The expression x + y", lambda: x + y)
+    yield Case(
+        "One interval of x·y", lambda: (x * y).interval(), error=lambda e: abs(e[1] - 6.925 * 8.925)
+    )
+    yield Case("One height of x·y", lambda: (x * y).contour(51.5625), error=lambda h: abs(h - 0.5))
+    yield Case(
+        "One possibility of x·y",
+        lambda: (x * y).possibility(ps.above(51.5625)),
+        error=lambda bound: abs(bound - 0.5),
+    )
+    yield Case(
+        "One interval of x(1 − x)",
+        lambda: (share * (1 - share)).interval(),
+        error=lambda ends: abs(ends[0] - 0.025 * 0.975),
+    )
+
+
 def product():
     alphas = np.linspace(0, 1, 101)
 
@@ -162,8 +241,13 @@ def cases():
     for name, case in STANDARD.items():
         reference = np.array(case["alpha_low_high"])[:, 1:]
         yield from standard(name, case["formula"], case["triangular_inputs"], reference)
-    for name, (formula, inputs) in OTHERS.items():
+    for name, (formula, inputs) in (OTHERS | ENGINEERING).items():
         yield from standard(name, formula, inputs)
+    known = OTHERS | {name: (c["formula"], c["triangular_inputs"]) for name, c in STANDARD.items()}
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        process.submit(rigorous.ranges, "x", ["x"], []).result()
+        yield from (against_codac(name, *known[name], process) for name in AGAINST_CODAC)
+    yield from single_calls()
     yield product()
     for size in (10, 100, 1000):
         yield from many_inputs(size)

@@ -1,30 +1,25 @@
 """The contour that users hold."""
 
-from collections.abc import Callable, Hashable, Set
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from possibly.api import expressions
-from possibly.api.vectors import of_whole_vector
-from possibly.extension import findings, predicates
+from possibly.api import expressions, questions
+from possibly.extension import findings
 from possibly.extension.dependence import Dependence, check_dependence
 from possibly.extension.engine import Result, relabelled
 from possibly.extension.findings import Extreme, Influence
 from possibly.extension.formulas import Call, Given, Root
 from possibly.measure.accuracy import Accuracy
-from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
+from possibly.measure.contour import Contour, VectorContour
 from possibly.measure.events import (
     Event,
-    Predicate,
     Region,
     VectorRegion,
-    finite_event,
-    line_event,
 )
 from possibly.measure.levels import alpha_of, check_level
-from possibly.measure.sets import LabelSet, RealSet
-from possibly.numerics.arrays import Array, real_array
+from possibly.measure.sets import LabelSet
 from possibly.present import display
 
 if TYPE_CHECKING:
@@ -88,51 +83,27 @@ class Possibility:
 
     def contour(self, x: Any) -> Any:
         """Return π(x), on arrays too. A vector's coordinates are on the last axis."""
-        contour = self._contour
-        if isinstance(contour, FiniteContour):
-            return _finite_heights(contour, x)
-        points = real_array(x, "x", infinite=isinstance(contour, LineContour))
-        if isinstance(contour, VectorContour):
-            if points.shape[-1:] != (contour.dimension,):
-                raise ValueError(
-                    f"x needs the {contour.dimension} coordinates on its last axis, got shape "
-                    f"{points.shape}."
-                )
-            heights = contour.values(points.reshape(-1, contour.dimension))
-            return _plain(heights.reshape(points.shape[:-1]))
-        assert isinstance(contour, LineContour)
-        if np.isinf(points).any():
-            points = np.clip(points, -1e150, 1e150)
-        return _plain(contour.values(points.ravel()).reshape(points.shape))
+        return questions.heights(self._contour, x)
 
     def standard_error(self, x: Any) -> Any:
         """Return the simulation standard error of π(x); 0 where nothing was simulated."""
-        return _plain(self._contour.standard_errors(np.asarray(self.contour(x))))
+        return questions.plain(self._contour.standard_errors(np.asarray(self.contour(x))))
 
     def possibility(self, event: Event) -> float:
         """Return the supremum of π over the event: an upper bound on its probability."""
-        contour, subset = self._contour, self._subset(event)
-        if isinstance(contour, FiniteContour) and isinstance(subset, LabelSet):
-            return max((contour.heights[label] for label in subset), default=0.0)
-        if isinstance(contour, LineContour) and isinstance(subset, RealSet):
-            return contour.supremum(subset)
-        if isinstance(subset, VectorRegion) and subset.contour is contour:
-            return subset.own_possibility()
-        assert isinstance(contour, LineContour | VectorContour)
-        assert isinstance(subset, Predicate)
-        return predicates.possibility(contour, subset)
+        return questions.possibility(self._contour, event)
 
     def necessity(self, event: Event) -> float:
         """Return 1 − the possibility of the complement: a lower bound on the probability."""
-        return 1.0 - self.possibility(~self._subset(event))
+        return 1.0 - self.possibility(~questions.subset_of(self._contour, event))
 
     def cut(self, alpha: float) -> Region:
         """Return the region {π ≥ alpha}; at 0, the closed support."""
-        return self._cut(check_level(alpha, "alpha"), strict=False)
+        return questions.cut(self._contour, check_level(alpha, "alpha"), strict=False)
 
     def region(self, confidence: float = 0.95) -> Region:
         """Return {π > 1 − confidence}, which holds the quantity with at least that probability."""
-        return self._cut(alpha_of(confidence), strict=True)
+        return questions.cut(self._contour, alpha_of(confidence), strict=True)
 
     def interval(self, confidence: float = 0.95) -> tuple[float, float]:
         """Return the hull of the region, as (low, high)."""
@@ -216,30 +187,6 @@ class Possibility:
         """The quantity as one input: what is said of it says nothing of what it is made from."""
         return Given(self._original, self.name)
 
-    def _cut(self, alpha: float, *, strict: bool) -> Region:
-        contour = self._contour
-        if isinstance(contour, VectorContour):
-            return VectorRegion(contour, alpha, strict=strict)
-        assert isinstance(contour, FiniteContour | LineContour)
-        return contour.cut(alpha, strict=strict)
-
-    def _subset(self, event: Event) -> RealSet | LabelSet | Predicate:
-        contour = self._contour
-        if isinstance(contour, FiniteContour):
-            return finite_event(contour, event)
-        if isinstance(event, Predicate):
-            return event
-        if callable(event):
-            vector = isinstance(contour, VectorContour)
-            return Predicate(of_whole_vector(contour, event) if vector else event)  # type: ignore[arg-type]
-        if isinstance(contour, LineContour):
-            return line_event(contour, event)
-        if isinstance(event, Set | RealSet) and not event:
-            return Predicate(lambda _: False)
-        raise TypeError(
-            "An event on a vector is a region or a predicate, such as lambda v: v[0] > v[1]."
-        )
-
 
 class Extension(Possibility):
     """The contour of a function of other quantities, which remembers what it was made from.
@@ -319,15 +266,3 @@ def contour_of(value: object, name: str) -> Contour:
             "infer() or a shape such as triangular()."
         )
     return value._contour
-
-
-def _plain(values: Array) -> Array | float:
-    return values if values.ndim else float(values)
-
-
-def _finite_heights(contour: FiniteContour, x: Any) -> Array | float:
-    if isinstance(x, Hashable) and x in contour.heights:
-        return contour.heights[x]
-    if isinstance(x, list | tuple | range) or np.ndim(x):
-        return np.array([_finite_heights(contour, label) for label in x])
-    return max((contour.heights[label] for label in finite_event(contour, {x})), default=0.0)

@@ -11,7 +11,7 @@ from possibly.extension.branching import Brancher, Effort
 from possibly.extension.program import Program
 from possibly.extension.ranges import Ranges, Solver
 from possibly.extension.separation import separate
-from possibly.extension.structure import degrees, used_once
+from possibly.extension.structure import degrees
 from possibly.numerics.arrays import Array, Mask
 from possibly.numerics.bisection import boundary
 from possibly.numerics.intervals import OUT
@@ -31,7 +31,7 @@ class Assembly:
     ) -> None:
         self._program, self._width, self._effort, self._solver = program, width, effort, solver
         self.frame, self._parts = separate(program, width)
-        self._plain = used_once(self.frame.steps)[-1]
+        self._plain = self.frame.single_use
         self.single_use = self._plain and not self._parts
 
     @cached_property

@@ -141,7 +141,7 @@ class _Search:
         self.left = self.left - counts
         slow = self.effort.boxes - self.left > _EASY * len(boxes)
         crowded = counts >= np.where(slow, _CROWD // 4, _CROWD)
-        crowded |= self.bounder.quadratic & (counts > _FEW)
+        crowded |= (self.bounder.quadratic and len(boxes) > 2) & (counts > _FEW)
         hard = (crowded & ~self.endless.any(axis=0))[task] & (len(boxes) <= _MOST_AFFINE)
         return _Pool.joined(
             self._bounded(boxes[..., part], task[part], hard=part is hard)
@@ -157,7 +157,8 @@ class _Search:
         smear, settled = self._smear(found.boxes, task, slopes)
         if (settled := settled & ~found.shrunk).any():
             np.maximum.at(self.outer, task[settled], upper[settled])
-            np.maximum.at(self.best, task[settled], found.ends[0, 0, settled])
+            # Such a box is as good as a point, even if no guard can be shown to hold in it.
+            self._record(task[settled], found.points[:, settled], found.ends[0][[0, 0]][:, settled])
             # A pole has been found, and the rest of the task cannot change its bound.
             self.left[task[settled & np.isposinf(upper)]] = 0
         # With finite slopes there is no pole along the column.

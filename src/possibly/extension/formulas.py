@@ -105,7 +105,7 @@ class Joined(Root):
     @cached_property
     def sources(self) -> list[Root]:
         """The quantities that it is made from, at bottom."""
-        return _distinct(root for root in walk(self.call, lambda _: True) if isinstance(root, Root))
+        return distinct(root for root in walk(self.call, lambda _: True) if isinstance(root, Root))
 
     @cached_property
     def origins(self) -> frozenset[str]:
@@ -130,7 +130,7 @@ def walk(call: Call, opens: Callable[[Joined], bool]) -> Iterator[Call | Root]:
             )
 
 
-def _distinct(roots: Iterable[Root]) -> list[Root]:
+def distinct(roots: Iterable[Root]) -> list[Root]:
     first: dict[Hashable, Root] = {}
     for root in roots:
         first.setdefault(root.key, root)
@@ -201,7 +201,7 @@ def plan(top: Joined) -> Plan:
     dependence, options = top.dependence, top.options
     while True:
         terms = list(walk(top.call, lambda join: join.key in opened))
-        roots = _distinct(term for term in terms if isinstance(term, Root))
+        roots = distinct(term for term in terms if isinstance(term, Root))
         joins = [root for root in roots if isinstance(root, Joined)]
         if not joins or (len(roots) == 1 and joins[0].costly):
             break

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from possibly.extension.graph import Graph
-from possibly.extension.operations import OPERATIONS, radicand
+from possibly.extension.operations import OPERATIONS
 from possibly.extension.program import Program
+from possibly.extension.slopes import radicand
 from possibly.extension.structure import dependencies
 
 _QUOTIENTS = ("divide", "over_positive", "share")
@@ -74,22 +75,27 @@ def _log_gradient(graph: Graph, output: int) -> _Totals:
     elastic, plain = _Totals(graph, {output: graph.constant(1.0)}), _Totals(graph, {})
     for node in range(output, -1, -1):
         if node in elastic:
-            op, args, _ = graph.steps[node]
-            if op == "exp":
-                plain.add(args[0], elastic[node])
-            elif op == "root_gap":
-                root = graph.apply("negative", graph.apply("sqrt", radicand(graph, *args)))
-                plain.add(args[0], graph.apply("over", elastic[node], root))
-                part = graph.apply("add", graph.apply("root_share", *args), graph.constant(1.0))
-                half = graph.apply("scale", elastic[node], number=0.5)
-                elastic.add(args[1], graph.apply("multiply", half, part))
-            elif factors := _elasticities(graph, node):
-                elastic.spread(node, factors)
-            else:
-                plain.add(node, graph.apply("over", elastic[node], node))
+            _pass_on(graph, node, elastic, plain)
         if graph.steps[node].args and node in plain:
             plain.spread(node, _slopes(graph, node))
     return plain
+
+
+def _pass_on(graph: Graph, node: int, elastic: _Totals, plain: _Totals) -> None:
+    """Hand a node's elasticity to its operands, or else turn it into a plain derivative."""
+    op, args, _ = graph.steps[node]
+    if op == "exp":
+        plain.add(args[0], elastic[node])
+    elif op == "root_gap":
+        root = graph.apply("negative", graph.apply("sqrt", radicand(graph, *args)))
+        plain.add(args[0], graph.apply("over", elastic[node], root))
+        part = graph.apply("add", graph.apply("root_share", *args), graph.constant(1.0))
+        half = graph.apply("scale", elastic[node], number=0.5)
+        elastic.add(args[1], graph.apply("multiply", half, part))
+    elif factors := _elasticities(graph, node):
+        elastic.spread(node, factors)
+    else:
+        plain.add(node, graph.apply("over", elastic[node], node))
 
 
 def _slopes(graph: Graph, node: int) -> Sequence[int]:

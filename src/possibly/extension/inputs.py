@@ -1,6 +1,6 @@
 """Inputs as the solvers see them: each cut is a few boxes of parameters, which place points."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -160,14 +160,31 @@ class Line(Input):
         return self._widened(ends, ends[0] < ends[1])
 
     def _widened(self, ends: Array, rounded: Any) -> Array:
-        """Allow for rounding in the ends of cuts, but never pass the support, or leave zero."""
-        support = self._landmarks[:, :1]
-        if not (self.integer or isinstance(self.contour, Steps)):
-            size = np.minimum(np.abs(ends), FAR) + np.where(np.isinf(support), 0, np.abs(support))
-            ends = ends + OUT * 2 * EPSILON * (rounded & (ends != 0)) * size
-        # A cut that starts only at infinity, as the core of a cumulative contour does, is far off.
-        ends = np.maximum(np.minimum(ends * OUT, support * OUT), -FAR) * OUT
-        return np.asarray(ends[None])
+        exact = self.integer or isinstance(self.contour, Steps)
+        return _widened(ends, self._landmarks[:, :1], rounded & (not exact))[None]
+
+
+class Trapezoids:
+    """Many inputs whose contours have straight sides, cut all at once."""
+
+    def __init__(self, contours: Sequence[Trapezoid]) -> None:
+        corners = np.reshape([contour.corners for contour in contours], (-1, 4, 1))
+        self._support, self._core = corners[:, [0, 3]], corners[:, [1, 2]]
+        sloped = self._core != self._support
+        self._run = np.subtract(self._core, self._support, np.zeros(sloped.shape), where=sloped)
+
+    def hulls(self, levels: Array) -> Array:
+        """Return the cuts, of shape (inputs, 2, levels)."""
+        ends = np.maximum((self._support + levels * self._run) * OUT, self._core * OUT) * OUT
+        return _widened(np.where(levels == 1, self._core, ends), self._support, levels < 1)
+
+
+def _widened(ends: Array, support: Array, rounded: Any) -> Array:
+    """Allow for rounding in the ends of cuts, but never pass the support, or leave zero."""
+    size = np.minimum(np.abs(ends), FAR) + np.where(np.isinf(support), 0, np.abs(support))
+    ends = ends + OUT * 2 * EPSILON * (rounded & (ends != 0)) * size
+    # A cut that starts only at infinity, as the core of a cumulative contour does, is far off.
+    return np.asarray(np.maximum(np.minimum(ends * OUT, support * OUT), -FAR) * OUT)
 
 
 class Labels(Input):

@@ -211,13 +211,9 @@ class Model:
 
 def _trials(space: Space) -> Array:
     """Return the peak and a point beside it, since a peak at 0 or 1 hides many a difference."""
-    beside = space.peak.copy()
-    for each, at, _ in space:
-        if isinstance(each, Line) and each.connected:
-            low, high = each.contour.hulls(np.array([0.5]))
-            beside[at] = (
-                point
-                if np.isfinite(point := 0.37 * float(low[0]) + 0.63 * float(high[0]))
-                else each.peak
-            )
-    return np.array([space.peak, beside])
+    if not (space.flat and space.connected):
+        return space.peak[None]
+    low, high = space.hulls(np.array([0.5]))[..., 0].T
+    bounded = np.isfinite(low) & np.isfinite(high) & ~space.integer
+    beside = 0.37 * np.where(bounded, low, 0) + 0.63 * np.where(bounded, high, 0)
+    return np.array([space.peak, np.where(bounded, beside, space.peak)])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.special
 
+from possibly.extension import slopes
 from possibly.extension.graph import Graph
 from possibly.numerics import compounds, special
 from possibly.numerics import intervals as iv
@@ -41,26 +42,6 @@ class Operation:
     rises: bool = False
 
 
-def _constants(*values: float) -> Callable[..., list[int]]:
-    return lambda g, *_: [g.constant(value) for value in values]
-
-
-def _inverse(g: Graph, a: int) -> int:
-    return g.apply("over", g.constant(1.0), a)
-
-
-def _square_plus(g: Graph, a: int, shift: float) -> int:
-    return g.apply("add", g.apply("power", a, number=2.0), g.constant(shift))
-
-
-def _one_minus_square(g: Graph, a: int) -> int:
-    return g.apply("negative", _square_plus(g, a, -1.0))
-
-
-def _inverse_root(g: Graph, a: int) -> int:
-    return g.apply("power", a, number=-0.5)
-
-
 def _rising(
     function: ArrayFunction,
     slope: Callable[[Graph, int, int], int],
@@ -75,76 +56,9 @@ def _rising(
 
 def _logarithm(function: ArrayFunction, base: float) -> Operation:
     def slope(g: Graph, _: int, a: int) -> int:
-        return g.apply("over_positive", _inverse(g, g.apply("log", g.constant(base))), a)
+        return g.apply("over_positive", slopes.inverse(g, g.apply("log", g.constant(base))), a)
 
     return _rising(function, slope, (0.0, math.inf))
-
-
-def _quotient_slopes(op: str) -> Callable[..., list[int]]:
-    return lambda g, y, a, b: [
-        g.apply(op, g.constant(1.0), b),
-        g.apply("negative", g.apply(op, y, b)),
-    ]
-
-
-def _power_slopes(g: Graph, _: int, a: int, exponent: float) -> list[int]:
-    # A fractional exponent less one is rounded, which "near_power" allows for.
-    lower = g.apply("power" if exponent % 1 == 0 else "near_power", a, number=exponent - 1)
-    return [g.apply("scale", lower, number=exponent)]
-
-
-def _general_power_slopes(g: Graph, y: int, a: int, b: int) -> list[int]:
-    return [
-        g.apply("over", g.apply("multiply", y, b), a),
-        g.apply("multiply", y, g.apply("log", a)),
-    ]
-
-
-def _share_slopes(g: Graph, y: int, a: int, b: int) -> list[int]:
-    total = g.apply("add", a, b)
-    return [g.apply("over", top, total) for top in (g.apply("share", b, a), g.apply("negative", y))]
-
-
-def radicand(g: Graph, a: int, b: int) -> int:
-    return g.apply("add", g.apply("multiply", a, a), b)
-
-
-def _root_share_slopes(g: Graph, y: int, a: int, b: int) -> list[int]:
-    rest, inside = g.apply("share", b, g.apply("multiply", a, a)), radicand(g, a, b)
-    return [
-        g.apply("over", rest, g.apply("sqrt", inside)),
-        g.apply("over", g.apply("scale", y, number=-0.5), inside),
-    ]
-
-
-def _root_gap_slopes(g: Graph, y: int, a: int, b: int) -> list[int]:
-    root = g.apply("sqrt", radicand(g, a, b))
-    # The first form is the tighter, and the second keeps its sign where the first rounds to zero.
-    tight = g.apply("subtract", g.apply("root_share", a, b), g.constant(1.0))
-    signed = g.apply("negative", g.apply("over", y, root))
-    return [g.apply("meet", tight, signed), g.apply("over_positive", g.constant(0.5), root)]
-
-
-def _hypot_slopes(g: Graph, _: int, a: int, b: int) -> list[int]:
-    return [g.apply("root_share", p, g.apply("multiply", q, q)) for p, q in [(a, b), (b, a)]]
-
-
-def _secant_slopes(g: Graph, y: int, top: int, bottom: int, mean: int) -> list[int]:
-    chosen = g.apply("by_quotient", top, bottom, mean)
-    weight = g.apply("over", chosen, bottom)
-    return [weight, g.apply("negative", g.apply("multiply", weight, y)), g.apply("not", chosen)]
-
-
-def _between_slopes(g: Graph, _: int, p: int, q: int, parts: float) -> list[int]:
-    return [g.apply("over", g.constant(share), g.constant(parts)) for share in (1.0, parts - 1)]
-
-
-def _bell(g: Graph, a: int, rate: float, squared_height: float) -> int:
-    """Return √(squared_height/π)·exp(rate·a²)."""
-    pi = g.apply("arccos", g.constant(-1.0))
-    height = g.apply("sqrt", g.apply("over", g.constant(squared_height), pi))
-    square = g.apply("scale", g.apply("multiply", a, a), number=rate)
-    return g.apply("multiply", height, g.apply("exp", square))
 
 
 def _special(
@@ -154,16 +68,8 @@ def _special(
     return Operation(value, rule, special.ULPS, lambda *a: [slope(*a)], **more)
 
 
-def _larger_slopes(g: Graph, _: int, a: int, b: int) -> list[int]:
-    return [g.apply("leads", a, b), g.apply("leads", b, a)]
-
-
 def _leads(a: Array, b: Array) -> Array:
     return np.array([a[0] > b[1], a[1] >= b[0]], dtype=float)
-
-
-def _where_slopes(g: Graph, _: int, condition: int, a: int, b: int) -> list[int]:
-    return [g.apply("subtract", a, b), condition, g.apply("not", condition)]
 
 
 def _comparison(holds: Callable[[Array, float], Any]) -> Operation:
@@ -178,30 +84,32 @@ def _flat(rule: iv.Rule) -> Operation:
     return Operation(np.zeros_like, rule)
 
 
-_LARGER = Operation(np.maximum, np.maximum, slopes=_larger_slopes)
-_SMALLER = Operation(np.minimum, np.minimum, slopes=lambda g, y, a, b: _larger_slopes(g, y, b, a))
+_LARGER = Operation(np.maximum, np.maximum, slopes=slopes.larger)
+_SMALLER = Operation(np.minimum, np.minimum, slopes=lambda g, y, a, b: slopes.larger(g, y, b, a))
 _POSITIVE, _UNIT = (0.0, math.inf), (-1.0, 1.0)
 
 OPERATIONS: dict[str, Operation] = {
-    "add": Operation(np.add, np.add, 1, _constants(1, 1)),
-    "subtract": Operation(np.subtract, iv.subtract, 1, _constants(1, -1)),
-    "negative": Operation(np.negative, iv.negative, 0, _constants(-1)),
+    "add": Operation(np.add, np.add, 1, slopes.constants(1, 1)),
+    "subtract": Operation(np.subtract, iv.subtract, 1, slopes.constants(1, -1)),
+    "negative": Operation(np.negative, iv.negative, 0, slopes.constants(-1)),
     "scale": Operation(np.multiply, iv.scale, 1, lambda g, y, a, c: [g.constant(c)], numbered=True),
     "multiply": Operation(np.multiply, iv.multiply, 1, lambda g, y, a, b: [b, a]),
-    "divide": Operation(np.divide, iv.divide, 2, _quotient_slopes("over")),
+    "divide": Operation(np.divide, iv.divide, 2, slopes.quotient("over")),
     "over_positive": Operation(
-        np.divide, iv.divide_by_positive, 2, _quotient_slopes("over_positive")
+        np.divide, iv.divide_by_positive, 2, slopes.quotient("over_positive")
     ),
-    "power": Operation(np.power, iv.power, _LIBRARY_ULPS, _power_slopes, numbered=True),
+    "power": Operation(np.power, iv.power, _LIBRARY_ULPS, slopes.power, numbered=True),
     "general_power": Operation(
-        np.power, iv.general_power, _LIBRARY_ULPS, _general_power_slopes, _POSITIVE
+        np.power, iv.general_power, _LIBRARY_ULPS, slopes.general_power, _POSITIVE
     ),
     "sqrt": _rising(
         np.sqrt, lambda g, y, a: g.apply("over_positive", g.constant(0.5), y), _POSITIVE
     ),
     "cbrt": _rising(
         np.cbrt,
-        lambda g, y, a: _inverse(g, g.apply("scale", _square_plus(g, y, 0.0), number=3.0)),
+        lambda g, y, a: slopes.inverse(
+            g, g.apply("scale", slopes.square_plus(g, y, 0.0), number=3.0)
+        ),
     ),
     "exp": _rising(np.exp, lambda g, y, a: y),
     "expm1": _rising(np.expm1, lambda g, y, a: g.apply("exp", a)),
@@ -209,7 +117,9 @@ OPERATIONS: dict[str, Operation] = {
     "log2": _logarithm(np.log2, 2.0),
     "log10": _logarithm(np.log10, 10.0),
     "log1p": _rising(
-        np.log1p, lambda g, y, a: _inverse(g, g.apply("add", a, g.constant(1.0))), (-1.0, math.inf)
+        np.log1p,
+        lambda g, y, a: slopes.inverse(g, g.apply("add", a, g.constant(1.0))),
+        (-1.0, math.inf),
     ),
     "sin": Operation(
         np.sin, iv.sine, _LIBRARY_ULPS, lambda g, y, a: [g.apply("cos", a)], bounded=True
@@ -225,17 +135,21 @@ OPERATIONS: dict[str, Operation] = {
         np.tan,
         iv.tangent,
         _LIBRARY_ULPS,
-        lambda g, y, a: [_inverse(g, _square_plus(g, g.apply("cos", a), 0.0))],
+        lambda g, y, a: [slopes.inverse(g, slopes.square_plus(g, g.apply("cos", a), 0.0))],
     ),
-    "arcsin": _rising(np.arcsin, lambda g, y, a: _inverse_root(g, _one_minus_square(g, a)), _UNIT),
+    "arcsin": _rising(
+        np.arcsin, lambda g, y, a: slopes.inverse_root(g, slopes.one_minus_square(g, a)), _UNIT
+    ),
     "arccos": Operation(
         np.arccos,
         lambda a: np.arccos(np.clip(a[::-1], -1, 1)),
         _LIBRARY_ULPS,
-        lambda g, y, a: [g.apply("negative", _inverse_root(g, _one_minus_square(g, a)))],
+        lambda g, y, a: [
+            g.apply("negative", slopes.inverse_root(g, slopes.one_minus_square(g, a)))
+        ],
         _UNIT,
     ),
-    "arctan": _rising(np.arctan, lambda g, y, a: _inverse(g, _square_plus(g, a, 1.0))),
+    "arctan": _rising(np.arctan, lambda g, y, a: slopes.inverse(g, slopes.square_plus(g, a, 1.0))),
     "sinh": _rising(np.sinh, lambda g, y, a: g.apply("cosh", a)),
     "cosh": Operation(
         np.cosh,
@@ -243,27 +157,37 @@ OPERATIONS: dict[str, Operation] = {
         _LIBRARY_ULPS,
         lambda g, y, a: [g.apply("sinh", a)],
     ),
-    "tanh": _rising(np.tanh, lambda g, y, a: _one_minus_square(g, y), bounded=True),
-    "arcsinh": _rising(np.arcsinh, lambda g, y, a: _inverse_root(g, _square_plus(g, a, 1.0))),
-    "arccosh": _rising(
-        np.arccosh, lambda g, y, a: _inverse_root(g, _square_plus(g, a, -1.0)), (1.0, math.inf)
+    "tanh": _rising(np.tanh, lambda g, y, a: slopes.one_minus_square(g, y), bounded=True),
+    "arcsinh": _rising(
+        np.arcsinh, lambda g, y, a: slopes.inverse_root(g, slopes.square_plus(g, a, 1.0))
     ),
-    "arctanh": _rising(np.arctanh, lambda g, y, a: _inverse(g, _one_minus_square(g, a)), _UNIT),
+    "arccosh": _rising(
+        np.arccosh,
+        lambda g, y, a: slopes.inverse_root(g, slopes.square_plus(g, a, -1.0)),
+        (1.0, math.inf),
+    ),
+    "arctanh": _rising(
+        np.arctanh, lambda g, y, a: slopes.inverse(g, slopes.one_minus_square(g, a)), _UNIT
+    ),
     "ndtr": _special(
-        "ndtr", special.ndtr, lambda g, y, a: _bell(g, a, -0.5, 0.5), bounded=True, rises=True
+        "ndtr", special.ndtr, lambda g, y, a: slopes.bell(g, a, -0.5, 0.5), bounded=True, rises=True
     ),
     "ndtri": _special(
         "ndtri",
-        iv.rising(scipy.special.ndtri, 0.0, 1.0),
-        lambda g, y, a: _inverse(g, _bell(g, y, -0.5, 0.5)),
+        special.ndtri,
+        lambda g, y, a: slopes.inverse(g, slopes.bell(g, y, -0.5, 0.5)),
         domain=(0.0, 1.0),
         rises=True,
     ),
     "erf": _special(
-        "erf", scipy.special.erf, lambda g, y, a: _bell(g, a, -1.0, 4.0), bounded=True, rises=True
+        "erf",
+        scipy.special.erf,
+        lambda g, y, a: slopes.bell(g, a, -1.0, 4.0),
+        bounded=True,
+        rises=True,
     ),
     "erfc": _special(
-        "erfc", special.erfc, lambda g, y, a: g.apply("negative", _bell(g, a, -1.0, 4.0))
+        "erfc", special.erfc, lambda g, y, a: g.apply("negative", slopes.bell(g, a, -1.0, 4.0))
     ),
     "log_gamma": _special("gammaln", special.log_gamma, lambda g, y, a: g.apply("digamma", a)),
     "absolute": Operation(np.abs, iv.magnitude, 0, lambda g, y, a: [g.apply("side", a)]),
@@ -275,13 +199,13 @@ OPERATIONS: dict[str, Operation] = {
     "nonnegative": _comparison(np.greater_equal),
     "either": _LARGER,
     "both": _SMALLER,
-    "not": Operation(lambda a: 1 - a, lambda a: 1 - a[::-1], 0, _constants(-1)),
-    "where": Operation(np.where, iv.choose, 0, _where_slopes),
+    "not": Operation(lambda a: 1 - a, lambda a: 1 - a[::-1], 0, slopes.constants(-1)),
+    "where": Operation(np.where, iv.choose, 0, slopes.where),
     # The first operand, but where the second is zero its limit, which is the third.
     "patched": Operation(
         lambda a, at, limit: np.where(at == 0, limit, a),
         lambda a, at, limit: np.where(iv.touches_zero(at), iv.hull(a, limit), a),
-        slopes=_constants(1, 0, 0),
+        slopes=slopes.constants(1, 0, 0),
     ),
     # The first operand, on the part of the space where the second is not negative.
     "guard": Operation(
@@ -291,12 +215,12 @@ OPERATIONS: dict[str, Operation] = {
         numbered=True,
     ),
     # These arise when a function is rewritten, after its domain has been checked.
-    "share": Operation(lambda a, b: a / (a + b), compounds.share, 4, _share_slopes),
+    "share": Operation(lambda a, b: a / (a + b), compounds.share, 4, slopes.share),
     "root_share": Operation(
-        lambda a, b: a / compounds.root(a, b), compounds.root_share, 16, _root_share_slopes
+        lambda a, b: a / compounds.root(a, b), compounds.root_share, 16, slopes.root_share
     ),
-    "root_gap": Operation(compounds.gap, compounds.root_gap, 16, _root_gap_slopes),
-    "hypot": Operation(np.hypot, compounds.hypot, _LIBRARY_ULPS, _hypot_slopes),
+    "root_gap": Operation(compounds.gap, compounds.root_gap, 16, slopes.root_gap),
+    "hypot": Operation(np.hypot, compounds.hypot, _LIBRARY_ULPS, slopes.hypot),
     "xlogx": Operation(
         compounds.x_log_x,
         compounds.xlogx,
@@ -304,19 +228,19 @@ OPERATIONS: dict[str, Operation] = {
         lambda g, y, a: [g.apply("add", g.apply("log", a), g.constant(1.0))],
     ),
     "between": Operation(
-        lambda p, q, _: q, lambda p, q, _: iv.hull(p, q), 0, _between_slopes, numbered=True
+        lambda p, q, _: q, lambda p, q, _: iv.hull(p, q), 0, slopes.between, numbered=True
     ),
     "secant": Operation(
         lambda top, bottom, mean: np.where(bottom == 0, mean, top / bottom),
         compounds.secant,
         2,
-        _secant_slopes,
+        slopes.secant,
     ),
     # Two forms of one value, of which the first gives the slopes.
-    "meet": Operation(lambda a, _: a, iv.meet, 0, _constants(1, 0)),
+    "meet": Operation(lambda a, _: a, iv.meet, 0, slopes.constants(1, 0)),
     # The rest arise only as derivatives.
-    "over": Operation(np.divide, iv.divide_slope, 2, _quotient_slopes("over")),
-    "near_power": Operation(np.power, iv.power, 1024, _power_slopes, numbered=True),
+    "over": Operation(np.divide, iv.divide_slope, 2, slopes.quotient("over")),
+    "near_power": Operation(np.power, iv.power, 1024, slopes.power, numbered=True),
     "digamma": Operation(scipy.special.digamma, special.digamma, special.ULPS),
     "by_quotient": Operation(lambda top, bottom, mean: 1.0 * (bottom != 0), compounds.by_quotient),
     "nonzero": Operation(np.positive, lambda a: np.where(iv.touches_zero(a), iv.ENTIRE, a)),

@@ -1,7 +1,7 @@
 """Running traced steps on batches of points or of boxes, with or without derivatives."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from possibly.extension.graph import Graph, Step, Steps
 from possibly.extension.leaning import Leaning
 from possibly.extension.operations import OPERATIONS
+from possibly.extension.structure import used_once
 from possibly.numerics import intervals
 from possibly.numerics.affine import Form
 from possibly.numerics.arrays import Array, Indices, Mask
@@ -59,6 +60,12 @@ class Program:
         """The inputs that are used, in increasing order."""
         used = sorted(int(step.number) for step in self.steps if step.op == "input")
         return np.array(used, dtype=np.intp)
+
+    @cached_property
+    def single_use(self) -> bool:
+        """Whether each output is continuous and uses each input once, so its enclosure is exact."""
+        once = used_once(self.steps)
+        return all(once[output] for output in self.outputs)
 
     @property
     def keeps_integers(self) -> bool:
@@ -146,12 +153,8 @@ class Program:
 def _enclosure(step: Step, held: list[Array]) -> Array:
     op, args, number = step
     operation = OPERATIONS[op]
-    rule = operation.enclosure
-    if operation.numbered:
-        rule = partial(_with_number, rule, number)
-    ends = intervals.outward(rule, operation.ulps, *[held[arg] for arg in args])
+    operands = [held[arg] for arg in args]
+    ends = intervals.outward(
+        operation.enclosure, operation.ulps, operands, (number,) * operation.numbered
+    )
     return np.minimum(np.maximum(ends, -1), 1) if operation.bounded else ends
-
-
-def _with_number(rule: intervals.Rule, number: float, *operands: Array) -> Array:
-    return rule(*operands, number)

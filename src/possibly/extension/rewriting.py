@@ -7,7 +7,6 @@ from itertools import combinations, permutations, product
 
 from possibly.extension.algebra import Algebra, Parts, Term
 from possibly.extension.program import Program
-from possibly.extension.structure import used_once
 
 # Longer programs are recurrences or long sums, which gain too little for the time it takes.
 MOST_STEPS = 800
@@ -18,8 +17,7 @@ _MOST_MONOMIALS = 40
 
 def rewritten(program: Program) -> Program:
     """Return a program with the same outputs wherever this one is defined."""
-    once = used_once(program.steps)
-    if len(program.steps) > MOST_STEPS or all(once[output] for output in program.outputs):
+    if len(program.steps) > MOST_STEPS or program.single_use:
         return program
     algebra = Algebra(program)
     for rule in (_phasors, _cancelled, _factored, _fused, _lengths):

@@ -21,7 +21,7 @@ def separate(program: Program, width: int) -> tuple[Program, list[Program]]:
 
     The frame uses each column once, unless the function cannot be cut so.
     """
-    if used_once(program.steps)[program.outputs[0]]:
+    if program.single_use:
         return program, []
     cutter = _Cutter(program, width)
     frame = Program(cutter.graph, cutter.frame(cutter.output, 0))

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from possibly.extension.inputs import Drawn, Input, Labels, Line
+from possibly.extension.inputs import Drawn, Input, Labels, Line, Trapezoids
 from possibly.numerics.arrays import Array, Indices, Mask
+from possibly.shapes.trapezoid import Trapezoid
 
 
 def _slices(lengths: Sequence[int]) -> list[slice]:
@@ -45,7 +46,24 @@ class Space:
 
     def hulls(self, levels: Array) -> Array:
         """Return one box of parameters a level, of shape (width, 2, levels)."""
-        return np.concatenate([each.hulls(levels) for each in self.inputs])
+        columns, trapezoids, others = self._kinds
+        hulls = np.empty((self.width, 2, levels.size))
+        if columns:
+            hulls[columns] = trapezoids.hulls(levels)
+        for each, own in others:
+            hulls[own] = each.hulls(levels)
+        return hulls
+
+    @cached_property
+    def _kinds(self) -> tuple[list[int], Trapezoids, list[tuple[Input, slice]]]:
+        """The columns of the trapezoids and their cutter, and the other inputs with theirs."""
+        straight, others = dict[int, Trapezoid](), []
+        for each, _, own in self:
+            if isinstance(each, Line) and isinstance(each.contour, Trapezoid):
+                straight[own.start] = each.contour
+            else:
+                others.append((each, own))
+        return list(straight), Trapezoids(list(straight.values())), others
 
     def boxes(self, levels: Array, most: int) -> tuple[Array, Indices]:
         """Return at most `most` boxes for each level's cut, and the level that each belongs to."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from possibly.extension.graph import Step
@@ -25,7 +26,7 @@ def dependencies(steps: Sequence[Step]) -> list[int]:
 
 
 def disjoint(masks: Sequence[int]) -> bool:
-    return sum(masks).bit_count() == sum(mask.bit_count() for mask in masks)
+    return len(masks) < 2 or not any(a & b for a, b in combinations(masks, 2))
 
 
 def used_once(steps: Sequence[Step]) -> list[bool]:

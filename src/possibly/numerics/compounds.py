@@ -23,7 +23,7 @@ def share(a: Array, b: Array) -> Array:
     alike = (np.minimum(a[0], b[0]) >= 0) | (np.maximum(a[1], b[1]) <= 0)
     inverse = 1 / (1 + iv.magnitude(b)[::-1] / iv.magnitude(a))
     inverse = np.where(np.isnan(inverse), np.maximum(OUT, 0), inverse)
-    total = np.maximum((a + b) * OUT, -iv.HUGE) * OUT
+    total = iv.proper(a + b)
     return np.where(plain, ends, np.where(alike, inverse, iv.divide_slope(a, total)))
 
 
@@ -50,9 +50,10 @@ def _loosened(b: Array) -> Array:
 def root_gap(a: Array, b: Array) -> Array:
     """Return √(a² + b) − a, which rises with b, and turns in a only at the edge of its domain."""
     a, b = np.broadcast_arrays(a, _loosened(b))
-    edge = np.minimum(np.maximum(np.sqrt(np.maximum(-b, 0.0)), a[0]), a[1])
-    values = np.array([gap(a[:1], b), gap(a[1:], b), gap(edge, b)]) if (b < 0).any() else None
-    ends = gap(a[::-1], b) if values is None else (values * OUT).max(axis=0) * OUT
+    ends, turns = gap(a[::-1], b), b < 0
+    if turns.any():
+        edge = np.minimum(np.maximum(np.sqrt(np.maximum(-b, 0.0)), a[0]), a[1])
+        ends = np.where(turns, iv.hull(ends, iv.hull(gap(a, b), gap(edge, b))), ends)
     return np.where(np.isnan(ends), ENTIRE, ends)
 
 

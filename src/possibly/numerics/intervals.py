@@ -6,7 +6,7 @@ a high end never −inf. The rules below give the range to within the rounding o
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -17,7 +17,7 @@ Rule = Callable[..., Array]
 OUT = np.array([[-1.0], [1.0]])
 ENTIRE = OUT * np.inf
 _TINY = float(np.finfo(float).tiny)
-HUGE = float(np.finfo(float).max)
+_HUGE = float(np.finfo(float).max)
 _WIDEN = {ulps: OUT * ulps * EPSILON for ulps in (1, 2, 4, 8, 16, 1024, 4096)}
 
 
@@ -26,19 +26,24 @@ def watching() -> np.errstate:
     return np.errstate(over="raise", under="raise", invalid="ignore", divide="raise")
 
 
-def outward(rule: Rule, ulps: int, *operands: Array) -> Array:
+def outward(rule: Rule, ulps: int, operands: Sequence[Array], numbers: Sequence[float]) -> Array:
     """Return an enclosure from a rule that errs by at most `ulps`. An exact zero stays zero."""
     try:
-        ends = rule(*operands)
+        ends = rule(*operands, *numbers)
         return ends + np.abs(ends) * _WIDEN[ulps] if ulps else ends
     except FloatingPointError:
         with np.errstate(all="ignore"):
-            ends = rule(*operands)
+            ends = rule(*operands, *numbers)
             # The operands' signs tell a zero that underflowed from a true one.
-            signs = np.where(ends == 0, rule(*map(np.sign, operands)), ends)
+            signs = np.where(ends == 0, rule(*map(np.sign, operands), *numbers), ends)
             ends = np.where(np.abs(ends) < _TINY, (signs * OUT > 0) * OUT * _TINY, ends)
-            ends = np.maximum(ends * OUT, -HUGE) * OUT
+            ends = proper(ends)
             return np.asarray(ends + np.abs(ends) * _WIDEN[ulps] if ulps else ends)
+
+
+def proper(ends: Array) -> Array:
+    """Return ends with no low one at +inf, and no high one at −inf."""
+    return np.asarray(np.maximum(ends * OUT, -_HUGE) * OUT)
 
 
 def _pair(low: Array, high: Array) -> Array:
@@ -102,7 +107,7 @@ def divide_slope(a: Array, b: Array) -> Array:
 def divide_by_positive(a: Array, b: Array) -> Array:
     """Return a / b over the part of b that is above zero."""
     inverse = 1 / (np.maximum(b[::-1], 0.0) + 0.0)
-    np.minimum(inverse[0], HUGE, out=inverse[0])
+    np.minimum(inverse[0], _HUGE, out=inverse[0])
     return multiply(a, inverse)
 
 

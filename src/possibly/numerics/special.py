@@ -18,6 +18,10 @@ def ndtr(a: Array) -> Array:
     return np.asarray(special.ndtr(a) + _FLUSHED)
 
 
+def ndtri(a: Array) -> Array:
+    return iv.proper(special.ndtri(np.clip(a, 0.0, 1.0)))
+
+
 def erfc(a: Array) -> Array:
     return np.asarray(special.erfc(a[::-1]) + _FLUSHED)
 
@@ -26,10 +30,10 @@ def log_gamma(a: Array) -> Array:
     """Return log Γ over a ≥ 0, where it is convex."""
     a = np.maximum(a, 0.0)
     lowest = np.minimum(np.clip(_LEAST_GAMMA, a[0], a[1]), 1e300)
-    return np.array([special.gammaln(lowest), special.gammaln(a).max(axis=0)]) + _NEAR_ROOT
+    ends = np.array([special.gammaln(lowest), special.gammaln(a).max(axis=0)])
+    return iv.proper(ends + _NEAR_ROOT)
 
 
 def digamma(a: Array) -> Array:
     """Return the slope of log Γ over a ≥ 0."""
-    ends = special.digamma(np.maximum(a, 0.0) + 0.0) + _NEAR_ROOT
-    return np.asarray(np.maximum(ends * OUT, -iv.HUGE) * OUT)
+    return iv.proper(special.digamma(np.maximum(a, 0.0) + 0.0) + _NEAR_ROOT)
