@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from possibly.credal.finite import FiniteCredal
 from possibly.credal.line import LineCredal
@@ -101,6 +101,6 @@ def by_draws(heights: Array, contour: Contour) -> Level:
     ranked = np.sort(heights)
     counts = np.unique(np.geomspace(1, ranked.size, 200).round().astype(int))
     alphas = ranked[counts - 1]
-    least = special.betaincinv(counts, ranked.size - counts + 1, FALSE_ALARM / counts.size)
+    least = scipy.special.betaincinv(counts, ranked.size - counts + 1, FALSE_ALARM / counts.size)
     shares = np.searchsorted(ranked, alphas, side="right") / ranked.size
     return _worst(alphas, shares, least - _allowed(contour, alphas))

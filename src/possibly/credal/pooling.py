@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy import special
+import scipy
 
 from possibly.credal.focal import cell_points
 from possibly.credal.nested import on_line
@@ -44,7 +44,7 @@ class Rule:
         if not self.independent or self.right == 1:
             return np.asarray(np.minimum((self.right - self.certain) * kept.min(axis=0), 1.0))
         with np.errstate(divide="ignore"):
-            return np.asarray(special.gammaincc(self.right, -np.log(kept).sum(axis=0)))
+            return np.asarray(scipy.special.gammaincc(self.right, -np.log(kept).sum(axis=0)))
 
     def over(self, sources: Sequence[LineContour] | Sequence[VectorContour]) -> ArrayFunction:
         """Return the function that pools the sources' heights at any points."""

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,10 +16,19 @@ ArrayFunction = Callable[[Array], Array]
 EPSILON = float(np.finfo(float).eps)
 # Stands in for infinity, and can still be squared.
 FAR = 1e150
+MAX_ROWS = 10**8
+
+
+def check_length(value: Any, name: str) -> None:
+    """Refuse too many rows before any of them is read."""
+    shape = getattr(value, "shape", (len(value),) if isinstance(value, Sequence) else ())
+    if shape and shape[0] > MAX_ROWS:
+        raise ValueError(f"The limit is {MAX_ROWS:,} rows, and {name} has {shape[0]:,}. Thin it.")
 
 
 def real_array(value: Any, name: str, *, infinite: bool = False) -> Array:
     """Return `value` as floats, refusing text, missing values and, by default, infinities."""
+    check_length(value, name)
     if np.ma.is_masked(value):
         raise ValueError(f"{name} has masked values. Remove or fill them first.")
     try:

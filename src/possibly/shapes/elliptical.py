@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy import special
+import scipy
 
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import VectorContour, default_names
@@ -35,20 +35,20 @@ class Radial:
         if self.rank == 0:
             return np.where(squared == 0, 1.0, 0.0)
         if np.isfinite(self.df):
-            return np.asarray(special.fdtrc(self.rank, self.df, squared / self.rank))
+            return np.asarray(scipy.special.fdtrc(self.rank, self.df, squared / self.rank))
         if self.rank == 1:
-            return np.asarray(special.erfc(np.abs(distance) / np.sqrt(2)))
-        return np.asarray(special.chdtrc(self.rank, squared))
+            return np.asarray(scipy.special.erfc(np.abs(distance) / np.sqrt(2)))
+        return np.asarray(scipy.special.chdtrc(self.rank, squared))
 
     def radius(self, alpha: Array | float) -> Array:
         """Return the distance at which the height is alpha."""
         if self.rank == 0:
             return np.zeros_like(alpha, dtype=float)
         if np.isinf(self.df):
-            return np.asarray(np.sqrt(special.chdtri(self.rank, alpha)))
+            return np.asarray(np.sqrt(scipy.special.chdtri(self.rank, alpha)))
         # Each share comes from its own tail, so that neither is a difference of near equals.
-        inner = special.betainccinv(self.rank / 2, self.df / 2, alpha)
-        outer = special.betaincinv(self.df / 2, self.rank / 2, alpha)
+        inner = scipy.special.betainccinv(self.rank / 2, self.df / 2, alpha)
+        outer = scipy.special.betaincinv(self.df / 2, self.rank / 2, alpha)
         with np.errstate(divide="ignore"):
             return np.asarray(np.sqrt(self.df * inner / outer))
 

@@ -84,7 +84,12 @@ class ContinuousTransform(Piecewise):
     @cached_property
     def _table(self) -> Table:
         (low, high), knots = self._body, self._turns
-        edges = self._edges[(low <= self._edges) & (self._edges <= high)]
+        order, tails = self._mass.order, self._tails
+        # On the steeper side, heights stay far above the tail's own mass, so the cells go on.
+        rungs = np.append(tails.lower.rungs, tails.upper.rungs)
+        high_enough = self._by_density & (order(rungs) > order(self._edges[[0, -1]]).min())
+        edges = np.union1d(self._edges, rungs[high_enough])
+        edges = edges[(low <= edges) & (edges <= high)]
         inner = knots[(edges[0] < knots) & (knots < edges[-1])]
         # An edge a hair from a smooth top would be a node where the order is all rounding error.
         after = np.searchsorted(edges, inner)

@@ -9,10 +9,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from possibly.measure.contour import default_names
-from possibly.numerics.arrays import FAR, Array, real_array
+from possibly.numerics.arrays import FAR, Array, check_length, real_array
 from possibly.numerics.chains import looks_like_chain
 from possibly.numerics.functions import on_arrays
-from possibly.numerics.randomness import MAX_DRAWS
 from possibly.numerics.signatures import argument_names
 
 Quantity = str | int | Callable[..., Any]
@@ -35,8 +34,6 @@ class Draws:
             raise ValueError("The columns differ in length. Give each one value a draw.")
         if not columns or not columns[0].size:
             raise ValueError("The sample is empty. Pass at least one draw; 19 give a 95% region.")
-        if columns[0].size > MAX_DRAWS:
-            raise ValueError(f"The limit is {MAX_DRAWS:,} draws. Pass a random subset.")
         if max(max(column.max(), -column.min()) for column in columns) > FAR:
             raise ValueError(f"The draws must lie within ±{FAR:g}. Use larger units, or logs.")
         return columns[0] if len(columns) == 1 else np.array(columns).T
@@ -138,6 +135,7 @@ def read_draws(source: Any) -> Draws:
         source = {name: frame.get_column(name).to_numpy() for name in frame.columns}
     if isinstance(source, Mapping):
         return _from_columns({str(name): values for name, values in source.items()})
+    check_length(source, "the sample")
     if np.ndim(source) not in (1, 2):
         got = (
             f"shape {np.shape(source)}. Stack the chains: reshape(-1, d)" if np.ndim(source) else ""

@@ -9,7 +9,7 @@ from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.contour import Contour
 from possibly.numerics.arrays import Array, ArrayFunction
 from possibly.numerics.functions import quietly
-from possibly.numerics.randomness import Streams
+from possibly.numerics.randomness import MAX_DRAWS, Streams
 from possibly.shapes.elliptical import Elliptical
 from possibly.transforms.orders import Order, check_order, describe, least_if_undefined
 from possibly.transforms.ranks import RankedVector
@@ -49,6 +49,11 @@ def from_multivariate(source: Any, order: Order, streams: Streams, draws: int | 
         )
     shape = simulate(source, 2, streams.generator(2)).shape[1:]
     size = draws or max(1000, min(DRAWS, _MOST_NUMBERS // int(np.prod(shape))))
+    if size * np.prod(shape) > MAX_DRAWS:
+        raise ValueError(
+            f"The limit is {MAX_DRAWS:,} simulated numbers, and one draw has {np.prod(shape):,}. "
+            "Lower draws=."
+        )
     sample = simulate(source, size, streams.generator(3))
     accuracy = Accuracy(
         Guarantee.DISTRIBUTION, Method.SIMULATED, f"draws from {family}, ranks", seed=streams.seed

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
+import scipy
 
 from possibly.numerics.arrays import FAR, Array, ArrayFunction, Mask
 from possibly.transforms.laws import Law
@@ -36,7 +36,9 @@ class _Axis:
         if not self._ends:
             return np.asarray(self._median + self._spread * np.sinh(u))
         if len(self._ends) == 2:
-            return np.asarray(self._low * special.expit(-u) + self._high * special.expit(u))
+            return np.asarray(
+                self._low * scipy.special.expit(-u) + self._high * scipy.special.expit(u)
+            )
         ((end, sign),) = self._ends
         return np.asarray(end + sign * np.exp(sign * u))
 
@@ -50,7 +52,7 @@ class _Odds:
     def __init__(self, axis: _Axis, x: Array, cdf: Array) -> None:
         from scipy.interpolate import make_interp_spline
 
-        u, z = axis.of(x), special.logit(cdf)
+        u, z = axis.of(x), scipy.special.logit(cdf)
         self._axis, self._span = axis, u[[0, -1]]
         self._spline = make_interp_spline(u, z, k=5)
         self._slopes = (np.diff(z) / np.diff(u))[[0, -1]]
@@ -63,15 +65,15 @@ class _Odds:
         return self._spline(near) + slope * (u - near), slope
 
     def cdf(self, x: Array) -> Array:
-        return np.asarray(special.expit(self._at(x)[0]))
+        return np.asarray(scipy.special.expit(self._at(x)[0]))
 
     def sf(self, x: Array) -> Array:
-        return np.asarray(special.expit(-self._at(x)[0]))
+        return np.asarray(scipy.special.expit(-self._at(x)[0]))
 
     def log_density(self, x: Array) -> Array:
         z, slope = self._at(x)
         rate = self._axis.log_rate(self._axis.inside(x)) + np.log(np.maximum(slope, 1e-300))
-        return np.asarray(rate + special.log_expit(z) + special.log_expit(-z))
+        return np.asarray(rate + scipy.special.log_expit(z) + scipy.special.log_expit(-z))
 
 
 def splined(law: Law, quartiles: Array) -> Law:

@@ -7,6 +7,7 @@ import numpy as np
 from possibly.numerics.arrays import FAR, Array, Mask
 from possibly.numerics.bisection import boundary
 from possibly.numerics.grids import ladder
+from possibly.numerics.tables import Table
 from possibly.transforms.laws import Law
 from possibly.transforms.splined import splined
 
@@ -27,6 +28,7 @@ class Tail:
         self._bound = law.high if side > 0 else law.low
         self._scipy = law.sf if side > 0 else law.cdf
         self._trusted = np.inf
+        self.rungs = np.empty(0)
         rungs = ladder(median, spread * 0.57, self._bound)
         if law.discrete:
             rungs = side * np.unique(side * np.floor(rungs))
@@ -47,9 +49,18 @@ class Tail:
     def __call__(self, x: Array) -> Array:
         mass = self._from_scipy(x)
         doubtful = self._doubtful(x, mass)
-        if doubtful.any():
+        if doubtful.any() and self._law.discrete and self.rungs.size:
+            mass[doubtful] = self._table(x[doubtful])
+        elif doubtful.any():
             mass[doubtful] = self._integral(x[doubtful], np.fmax(mass[doubtful], 0))
         return mass
+
+    @cached_property
+    def _table(self) -> Table:
+        """The integral for a discrete law, whose heavy tail may be read at many outcomes."""
+        first = self._side * self._trusted
+        edges = np.sort(ladder(first, abs(first - self._median) + 1, self._bound)[:30])
+        return Table(lambda x: self._integral(x, np.zeros(x.size)), edges, 1e-10)
 
     def _from_scipy(self, x: Array) -> Array:
         outward, mass = self._side * x, np.zeros(x.shape)
