@@ -50,7 +50,9 @@ class _Canonical(Experiment):
         self.basis, self.chart, self.raw = basis, basis.chart(), y
         whole = np.column_stack([design.matrix, design.offset])
         records = np.ascontiguousarray(whole).view(f"V{whole[0].nbytes}").ravel()
-        _, self.rows, group = np.unique(records, return_index=True, return_inverse=True)
+        _, first, kind = np.unique(records, return_index=True, return_inverse=True)
+        # In the data's own order, so that a seed gives the same draws in any units.
+        self.rows, group = np.unique(first[kind], return_inverse=True)
         self.columns, self.offset = basis.columns[self.rows], design.offset[self.rows]
         self.trials, self.cost = np.bincount(group, trials).astype(float), self.rows.size
         self.observed = np.bincount(group, y) @ self.columns

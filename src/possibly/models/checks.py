@@ -8,6 +8,7 @@ from possibly.inference.counting import MAX_COUNT
 from possibly.numerics.arrays import Array, Mask, real_array
 
 MAX_ROWS = 10**7
+_TOO_MANY = f"{{}} has {{:,}} values, past the limit of {MAX_ROWS:,}."
 
 
 def is_censored(data: Any) -> bool:
@@ -21,13 +22,15 @@ def sample(data: Any, name: str = "data", *, least: int = 1) -> Array:
             "This model takes no censored data. Use Exponential, LogNormal, Weibull or a "
             "continuous family through from_scipy."
         )
+    if (size := getattr(data, "size", 0)) > MAX_ROWS:
+        raise ValueError(_TOO_MANY.format(name, size))
     values = real_array(data, name)
     if values.ndim > 1 and values.size != max(values.shape):
         raise ValueError(f"{name} must be one column of numbers, got shape {values.shape}.")
     if values.size < least:
         raise ValueError(f"This model needs {least} or more values in {name}, got {values.size}.")
     if values.size > MAX_ROWS:
-        raise ValueError(f"{name} has {values.size:,} values, past the limit of {MAX_ROWS:,}.")
+        raise ValueError(_TOO_MANY.format(name, values.size))
     return values.flatten()
 
 

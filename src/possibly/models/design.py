@@ -1,18 +1,15 @@
-"""A regression's design matrix, from a formula and a data frame."""
+"""A regression's design matrix, and the orthogonal columns in which it is fitted."""
 
-import warnings
-from collections.abc import Callable, Mapping, Sized
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from possibly.inference.chart import PLAIN, Chart, Link, Quantity
 from possibly.inference.experiment import MAX_PARAMETERS
-from possibly.numerics.arrays import Array, real_array
+from possibly.numerics.arrays import Array, Mask
 
-MAX_CELLS = 5 * 10**7
 _COLLINEAR = 1e-11
 
 
@@ -25,6 +22,9 @@ class Design:
     offset: Array
     row: Callable[[Any], tuple[Array, float]]
 
+    def only(self, rows: Mask) -> "Design":
+        return replace(self, matrix=self.matrix[rows], offset=self.offset[rows])
+
 
 class Basis:
     """Columns Q = X·`to_coefficients`, orthogonal and of mean square 1, to fit in at any units."""
@@ -36,6 +36,8 @@ class Basis:
                 f"The design has {size} columns for {rows} rows. It needs at least one, no more "
                 f"than there are rows, and at most {MAX_PARAMETERS}."
             )
+        if len(set(design.names)) < size:
+            raise ValueError(f"The design's columns need different names, got {design.names}.")
         lengths = np.linalg.norm(design.matrix, axis=0)
         q, r = np.linalg.qr(design.matrix / np.where(lengths > 0, lengths, 1))
         if (dependent := np.abs(np.diag(r)) < _COLLINEAR).any():
@@ -61,78 +63,3 @@ class Basis:
         row, offset = self.design.row(covariates)
         weights = np.pad(row @ self.to_coefficients, (0, dimension - row.size))
         return Quantity.linear("mean response", weights, link.shifted(offset))
-
-
-def as_frame(data: Any) -> Any:
-    """Return a pandas frame, from any frame that narwhals knows or a mapping of columns."""
-    import narwhals as nw
-    import pandas as pd
-
-    if isinstance(data, pd.DataFrame):
-        return data.reset_index(drop=True)
-    if isinstance(data, Mapping):
-        return pd.DataFrame({name: [v] if np.ndim(v) == 0 else v for name, v in data.items()})
-    frame = nw.from_native(data, eager_only=True, pass_through=True)
-    if not isinstance(frame, nw.DataFrame):
-        raise TypeError(
-            f"A formula needs a data frame or a mapping of columns, got {type(data).__name__}."
-        )
-    return pd.DataFrame(
-        {
-            column.name: pd.Categorical(column.to_list(), column.dtype.categories)
-            if isinstance(column.dtype, nw.Enum)
-            else column.to_numpy()
-            for column in frame.iter_columns()
-        }
-    )
-
-
-def _evaluate(spec: Any, frame: Any) -> Any:
-    """Return the model matrices, with formulaic's complaints turned into plain errors."""
-    from formulaic import errors, model_matrix
-
-    try:
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("error", errors.DataMismatchWarning)
-            return model_matrix(spec, frame, na_action="raise", context={"offset": np.positive})
-    except (errors.FormulaicError, errors.DataMismatchWarning, SyntaxError) as error:
-        cause = str(error).splitlines()[0]
-        raise ValueError(f"The formula does not fit the columns {list(frame)}: {cause}") from None
-    except ValueError as error:
-        if "null values" not in str(error):
-            raise
-        raise ValueError(f"{error} Remove or fill the rows with missing values.") from None
-
-
-def _split(matrix: Any) -> tuple[tuple[str, ...], Array, Array]:
-    """Return the names, the columns and the sum of the offsets."""
-    offsets = [name for name in matrix.columns if name.startswith("offset(")]
-    names = tuple(name for name in matrix.columns if name not in offsets)
-    columns = {name: real_array(matrix[name].to_numpy(), name) for name in matrix.columns}
-    offset = sum((columns[name] for name in offsets), np.zeros(len(matrix)))
-    return names, np.reshape([columns[name] for name in names], (-1, len(matrix))).T, offset
-
-
-def check_one_case(rows: Sized) -> None:
-    if len(rows) != 1:
-        raise ValueError(f"Give the covariates of one case at a time, got {len(rows)} rows.")
-
-
-def _new_row(spec: Any, covariates: Any) -> tuple[Array, float]:
-    _, matrix, offset = _split(_evaluate(spec, as_frame(covariates)))
-    check_one_case(matrix)
-    return matrix[0], float(offset[0])
-
-
-def from_formula(formula: str, frame: Any) -> tuple[Any, Design]:
-    """Return the response's columns, as a frame, and the design."""
-    if not len(frame):
-        raise ValueError("The data have no rows.")
-    matrices = _evaluate(formula, frame)
-    if not hasattr(matrices, "lhs") or not hasattr(matrices.rhs, "columns"):
-        raise ValueError(f"The formula must have the form 'y ~ x + z', got {formula!r}.")
-    if matrices.rhs.size > MAX_CELLS:
-        raise ValueError(
-            f"The design has {matrices.rhs.size:,} cells, past the limit of {MAX_CELLS:,}."
-        )
-    return matrices.lhs, Design(*_split(matrices.rhs), partial(_new_row, matrices.rhs.model_spec))

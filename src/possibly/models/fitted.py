@@ -8,7 +8,9 @@ import numpy as np
 
 from possibly.inference.experiment import Experiment
 from possibly.models.curved import FAMILIES, LINKS
-from possibly.models.design import Design, as_frame, check_one_case
+from possibly.models.design import Design
+from possibly.models.formulas import check_one_case
+from possibly.models.frames import as_frame
 from possibly.models.glm import regression
 from possibly.numerics.arrays import Array, real_array
 
@@ -34,13 +36,16 @@ def from_statsmodels(fitted: Any) -> Experiment:
 
     def column(name: str, default: float) -> Array:
         value = getattr(model, name, None)
-        return np.zeros(y.size) + (default if value is None else value)
+        return np.zeros(y.size) + (default if value is None else np.asarray(value))
 
     trials = column("n_trials", 1) * column("freq_weights", 1) * column("var_weights", 1)
     if family == "binomial":
         y = np.round(y * trials, 6)
     elif (trials != 1).any():
         raise ValueError("Weights are supported only as binomial trials. Refit without them.")
+    if type(model).__name__ == "WLS":
+        # A row of weight 0 would pass for an observation that is fitted exactly.
+        trials = np.sign(column("weights", 1))
     names = tuple(model.exog_names)
     # statsmodels keeps the exposure as its logarithm.
     offset = column("offset", 0) + column("exposure", 0)

@@ -11,7 +11,9 @@ from possibly.inference.experiment import Experiment, Model
 from possibly.models import checks
 from possibly.models.canonical import Logistic, LogLinear
 from possibly.models.curved import FAMILIES, LINKS, Curved
-from possibly.models.design import Basis, Design, as_frame, from_formula
+from possibly.models.design import Basis, Design
+from possibly.models.formulas import from_formula
+from possibly.models.frames import as_frame
 from possibly.models.normal import Linear
 from possibly.numerics.arrays import Array, real_array
 
@@ -55,6 +57,8 @@ class GLM(Model):
             raise ValueError(f"family must be one of {list(FAMILIES)}, got {self.family!r}.")
         if self.link is not None and self.link not in LINKS:
             raise ValueError(f"link must be one of {list(LINKS)}, got {self.link!r}.")
+        if not isinstance(self.offset, str | None):
+            raise TypeError("offset must be the name of a column. Add its values to the data.")
         if self.trials is not None and self.family != "binomial":
             raise ValueError("trials belongs to family='binomial'. Set that, or leave trials out.")
 
@@ -63,15 +67,8 @@ class GLM(Model):
         formula = self.formula + (f" + offset(`{self.offset}`)" if self.offset else "")
         responses, design = from_formula(formula, frame)
         name = str(responses.columns[0])
-        columns = real_array(responses.to_numpy(), name)
-        y, trials = columns[:, 0], np.ones(len(frame))
-        if columns.shape[1] == 2 and self.family == "binomial" and self.trials is None:
-            # One term that became two columns is a factor, whose second level is the success.
-            factor = len(responses.model_spec.terms) == 1
-            y, trials = columns[:, int(factor)], checks.counts(columns, name).sum(axis=1)
-        elif columns.shape[1] != 1:
-            raise ValueError(f"The response must be one column of numbers, got {list(responses)}.")
-        elif isinstance(self.trials, str):
+        y, trials = self._response(responses, name)
+        if isinstance(self.trials, str):
             if self.trials not in frame:
                 raise ValueError(f"trials names no column of {list(frame)}: {self.trials!r}.")
             trials = checks.sample(frame[self.trials], self.trials)
@@ -81,19 +78,40 @@ class GLM(Model):
             self.family, self.link or _DEFAULT_LINKS[self.family], design, y, trials, name
         )
 
+    def _response(self, responses: Any, name: str) -> tuple[Array, Array]:
+        """Return the response, and the trials that it implies."""
+        columns = real_array(responses.to_numpy(), name)
+        kinds = {kind.value for kind, _ in responses.model_spec.encoder_state.values()}
+        labels = "categorical" in kinds
+        if columns.shape[1] == 1 and not labels:
+            return columns[:, 0], np.ones(len(columns))
+        if columns.shape[1] != 2 or self.family != "binomial" or self.trials is not None:
+            raise ValueError(
+                "The response must be one column of numbers or, in the binomial family, just two "
+                f"labels or successes + failures. Got {list(responses)}."
+            )
+        # Of two labels, the second is the success.
+        return columns[:, int(labels)], checks.counts(columns, name).sum(axis=1)
+
 
 def regression(
     family: str, link: str, design: Design, y: Array, trials: Array, name: str
 ) -> Experiment:
-    """Check the response, and return the experiment with the best routes for it."""
+    """Check the response, and return the experiment with the best routes for it.
+
+    Rows with no trials say nothing, and are left out.
+    """
     y = y.copy()
+    if family == "binomial":
+        checks.counts(trials, "trials")
     if family == "gamma":
         checks.positive(y, name)
     elif family != "gaussian":
         checks.counts(y, name)
     if family == "binomial":
-        checks.positive(checks.counts(trials, "trials"), "trials")
         checks.require(y <= trials, y, name, "at most its trials, which are 1 unless given")
+    if not (used := trials > 0).all():
+        design, y, trials = design.only(used), y[used], trials[used]
     basis = Basis(design)
     if family in ("gaussian", "gamma"):
         _require_scatter(basis, LINKS[link].to_level(y) if link == "identity" or y.min() > 0 else y)

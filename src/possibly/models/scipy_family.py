@@ -18,7 +18,7 @@ from possibly.models.scipy_routes import CensoredFamily, built_in
 from possibly.numerics.arrays import Array, real
 
 # The shapes for which these families' likelihoods are bounded; see `from_scipy`.
-_BOUNDED_FOR = {"genextreme": (None, 1.0), "genpareto": (-1.0, None)}
+_BOUNDED_FOR = {"genextreme": (-np.inf, 1.0), "genpareto": (-1.0, np.inf)}
 
 
 def from_scipy(family: Any, **fixed: float) -> Model:
@@ -38,7 +38,7 @@ def from_scipy(family: Any, **fixed: float) -> Model:
 
     if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
         raise TypeError(
-            "from_scipy needs a family such as stats.gamma, not frozen at parameter values, got "
+            "from_scipy needs a classic family such as stats.gamma, not frozen at values, got "
             f"{family!r:.80}. Fix parameters by keyword: from_scipy(stats.gamma, loc=0)."
         )
     values = {name: real(value, name) for name, value in fixed.items()}
@@ -51,6 +51,10 @@ def from_scipy(family: Any, **fixed: float) -> Model:
             f"{family.name} has no parameter {sorted(unknown)}. Its shapes are {model.shapes}. "
             "Fix a parameter by its own name, as in loc=0."
         )
+    for name, value in values.items():
+        low, high = model.ranges.get(name, (-np.inf, np.inf))
+        if not low <= value <= high or (name, value) == ("scale", 0):
+            raise ValueError(f"{name} must lie between {low:g} and {high:g}, got {value}.")
     if not model.bounds:
         raise ValueError("Every parameter is fixed, so there is nothing to infer.")
     return model
@@ -67,21 +71,32 @@ class _Family(Model):
         return (self.family.shapes or "").replace(",", " ").split()
 
     @cached_property
-    def bounds(self) -> dict[str, tuple[float | None, float | None]]:
-        """The free parameters. Only SciPy's own families declare their shapes' ranges."""
-        declared = {each.name: each for each in getattr(self.family, "_shape_info", list)()}
-        bounds: dict[str, tuple[float | None, float | None]] = {}
-        for name in (name for name in self.shapes if name not in self.fixed):
-            if name in declared and declared[name].integrality and self._rejects_fractions():
+    def _declared(self) -> dict[str, Any]:
+        """What SciPy's own families say of their shapes. It has no public name."""
+        return {each.name: each for each in getattr(self.family, "_shape_info", list)()}
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The ends of every parameter's range."""
+        names = [*self.shapes, *([] if self.discrete else ["loc", "scale"])]
+        known = {name: tuple(each.endpoints) for name, each in self._declared.items()}
+        known["scale"] = (0.0, np.inf)
+        return {name: known.get(name, (-np.inf, np.inf)) for name in names}
+
+    @cached_property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        """The ranges of the free parameters."""
+        bounds = {name: ends for name, ends in self.ranges.items() if name not in self.fixed}
+        for name in bounds.keys() & self._declared.keys():
+            if self._declared[name].integrality and self._rejects_fractions():
                 raise ValueError(f"{name} is a whole number, so it must be fixed: pass {name}=....")
-            bounds[name] = tuple(declared[name].endpoints) if name in declared else (None, None)
             bounds[name] = _BOUNDED_FOR.get(self.family.name, bounds[name])
-        more = {} if self.discrete else {"loc": (None, None), "scale": (0.0, None)}
-        return bounds | {name: ends for name, ends in more.items() if name not in self.fixed}
+        return bounds
 
     def _rejects_fractions(self) -> bool:
         """Whether a count must be whole, as the negative binomial's need not."""
-        return bool(np.isnan(self.family.support(*(0.5 for _ in self.shapes))).any())
+        with warnings.catch_warnings(action="ignore"):
+            return bool(np.isnan(self.family.support(*(0.5 for _ in self.shapes))).any())
 
     def log_density(self, y: Array, **free: Array | float) -> Array:
         with warnings.catch_warnings(action="ignore"):
@@ -139,10 +154,10 @@ class _Family(Model):
             checks.require(values == np.round(values), values, "data", "a whole number")
         if "loc" in self.fixed:
             ends = np.array([self.family.a, self.family.b], dtype=float)
+            if set(self.shapes) <= set(self.fixed):
+                ends[:] = self.family.support(*(self.fixed[name] for name in self.shapes))
             if "scale" in self.bounds:
-                ends[ends != 0] = np.where([ends[0] < 0, ends[1] > 0], [-np.inf, np.inf], 0)[
-                    ends != 0
-                ]
+                ends = np.where([ends[0] < 0, ends[1] > 0], [-np.inf, np.inf], 0)
             low, high = self.fixed["loc"] + self.fixed.get("scale", 1.0) * ends
             checks.require(
                 (low <= values) & (values <= high), values, "data", f"in [{low:g}, {high:g}]"
@@ -187,16 +202,14 @@ class _Family(Model):
             # SciPy may put the edge of the support right on a value, where no search can start.
             wider = fitted | {"scale": 1.02 * fitted["scale"]}
             wider["loc"] -= 0.01 * fitted["scale"] * (self.family.b > 0)
-            starts = ({name: each[name] for name in self.bounds} for each in (wider, fitted))
+            tries = wider, fitted | {"scale": 0.98 * fitted["scale"]}, fitted
+            starts = ({name: each[name] for name in self.bounds} for each in tries)
             usable = [s for s in starts if self._allows(s, values)]
         # A start that has run off towards a limiting family is too flat a place to search from.
         return usable[0] if usable and np.abs(shapes).max(initial=0) < 1e3 else None
 
     def _allows(self, start: dict[str, float], values: Array) -> bool:
-        ends = ((*self.bounds[name], x) for name, x in start.items())
-        inside = all(
-            (low is None or low < x) and (high is None or x < high) for low, high, x in ends
-        )
+        inside = all(low < start[name] < high for name, (low, high) in self.bounds.items())
         return inside and bool(np.isfinite(self.log_density(values, **start).sum()))
 
     def _is_quick(self, values: Array, start: dict[str, float] | None) -> bool:
