@@ -1,11 +1,9 @@
-"""Shapes, and the transform of laws and of draws."""
+"""The transform of laws and of draws."""
 
-import subprocess
-import sys
 from functools import partial
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize, signal, stats
 
 import possibly as ps
 from benchmarks.case import Case
@@ -39,7 +37,17 @@ def kernel_recipe(draws):
     density = stats.gaussian_kde(fitted)
     grid = np.linspace(draws.min(), draws.max(), 1024)
     heights = density(grid)
-    return grid[heights > np.quantile(np.interp(ranked, grid, heights), 0.1)]
+    inside = heights > np.quantile(np.interp(ranked, grid, heights), 0.1)
+    return grid[np.flatnonzero(np.diff(inside, prepend=False, append=False))].reshape(-1, 2)
+
+
+def excess_length(intervals):
+    """By what share a region of two gamma modes is longer than the shortest that holds as much."""
+    x, step = np.linspace(0, 50, 500_001, retstep=True)
+    masses = (0.7 * stats.gamma(4).pdf(x) + 0.3 * stats.gamma(4, 12).pdf(x)) * step
+    held = sum(masses[(low <= x) & (x <= high)].sum() for low, high in intervals)
+    shortest = np.searchsorted(np.cumsum(np.sort(masses)[::-1]), held) * step
+    return np.diff(intervals).sum() / shortest - 1
 
 
 def mixture_recipe(draws):
@@ -49,10 +57,6 @@ def mixture_recipe(draws):
     fits = [GaussianMixture(size, random_state=0).fit(fitted) for size in (1, 2, 3, 4)]
     best = min(fits, key=lambda fit: fit.bic(fitted))
     return np.searchsorted(np.sort(best.score_samples(ranked)), best.score_samples(draws[:1000]))
-
-
-def python(code):
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def exact_cases(rng):
@@ -90,6 +94,12 @@ def exact_cases(rng):
         lambda: by_roots(stats.gamma(3), 2, 5.0),
     )
     yield Case("Gamma(3): one more region", lambda: p.region(0.9))
+    for modes in (2, 10):
+        mixture = stats.Mixture([stats.Normal(mu=3 * mode) for mode in range(modes)])
+        yield Case(
+            f"A mixture with {modes} modes: build, and the 95% region",
+            lambda mixture=mixture: ps.transform(mixture).region(),
+        )
     for rate in (4, 10**4, 10**9):
         yield Case(
             f"Poisson({rate:,}): build, and the 95% region",
@@ -99,22 +109,16 @@ def exact_cases(rng):
 
 def cases():
     rng = np.random.default_rng(0)
-    yield Case(
-        "`import possibly`, and a first contour",
-        partial(python, "import possibly; possibly.triangular(0, 1, 2).interval()"),
-        "`import scipy.stats`",
-        partial(python, "import scipy.stats"),
-        target=1,
-        wall=True,
-    )
     yield from exact_cases(rng)
     for size in (1000, 10**5, 10**6):
         draws = rng.gamma(4, size=size) + 12 * (rng.random(size) < 0.3)
         yield Case(
             f"{size:,} draws: the 90% region",
-            lambda draws=draws: ps.transform(draws, rng=1).region(0.9),
+            lambda draws=draws: ps.transform(draws, rng=1).region(0.9).intervals,
             "split ranks of `gaussian_kde` on a grid",
             partial(kernel_recipe, draws),
+            error=excess_length,
+            peer_error=excess_length,
         )
     for size, dimension in [(4000, 5), (4000, 50), (10**5, 50)]:
         draws = rng.normal(size=(size, dimension)).cumsum(axis=1)
@@ -124,24 +128,15 @@ def cases():
             "split ranks of scikit-learn's `GaussianMixture`",
             partial(mixture_recipe, draws),
         )
-    x = rng.normal(size=10**6)
-    triangle = ps.triangular(-1, 0, 2)
-    yield Case(
-        "Triangular: 1,000,000 values",
-        lambda: triangle.contour(x),
-        "`np.interp`",
-        lambda: np.interp(x, [-1, 0, 2], [0, 1, 0]),
-    )
-    yield Case("Triangular: one possibility", lambda: triangle.possibility(ps.above(1)))
-    yield Case(
-        "Own contour: build, and a region",
-        lambda: ps.from_contour(lambda x: np.sin(x) ** 2, (0, 9)).region(),
-    )
-    for dimension in (10, 1000):
-        cov, points = np.eye(dimension) + 0.5, rng.normal(size=(1000, dimension))
+    for size in (1000, 10**5, 10**6):
+        chain = signal.lfilter([1], [1, -0.9], rng.normal(size=size))
         yield Case(
-            f"Gaussian in {dimension:,} dimensions: build, and 1,000 values",
-            lambda cov=cov, points=points: ps.gaussian(points[0], cov).contour(points),
-            "`multivariate_normal.logpdf`",
-            lambda cov=cov, points=points: stats.multivariate_normal(points[0], cov).logpdf(points),
+            f"A Markov chain of {size:,}: the 90% region",
+            lambda chain=chain: ps.transform(chain, rng=1).region(0.9),
+        )
+    for dimension in (3, 30):
+        law = stats.dirichlet(np.arange(2, dimension + 2))
+        yield Case(
+            f"Dirichlet in {dimension} dimensions: one share's 95% interval",
+            lambda law=law: ps.transform(law, rng=1).marginal(0).interval(),
         )

@@ -13,7 +13,7 @@ from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.contour import Contour, FiniteContour, default_names
 from possibly.measure.levels import alpha_of, check_level
 from possibly.measure.piecewise import Steps
-from possibly.numerics.arrays import FAR, real, real_array
+from possibly.numerics.arrays import FAR, Array, real, real_array
 from possibly.shapes.custom import CustomLine, CustomVector
 from possibly.shapes.elliptical import Bell, Elliptical, Radial
 from possibly.shapes.moments import Chebyshev, Gauss, Markov
@@ -97,10 +97,15 @@ def nested_intervals(
             )
     edges = np.unique([end for _, ends in stated for end in ends if np.isfinite(end)])
     walls = np.concatenate([[-np.inf], edges, [np.inf]])
-    between, at = np.ones(edges.size + 1), np.ones(edges.size)
-    for alpha, (low, high) in reversed(stated):
-        between[(walls[:-1] < low) | (walls[1:] > high)] = alpha
-        at[(edges < low) | (edges > high)] = alpha
+    # A stretch or an edge has the height of the first interval, from the widest, to leave it out.
+    heights = np.array([*(alpha for alpha, _ in stated), 1.0])
+    lows, highs = np.array([ends for _, ends in stated]).T
+
+    def height(low: Array, high: Array) -> Array:
+        holding = np.searchsorted(lows, low, "right"), np.searchsorted(-highs, -high, "right")
+        return np.asarray(heights[np.minimum(*holding)])
+
+    between, at = height(walls[:-1], walls[1:]), height(edges, edges)
     return _named(Steps(edges, between, _assumed("stated nested intervals"), at=at), name)
 
 

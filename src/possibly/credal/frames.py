@@ -1,7 +1,8 @@
 """The spaces of mass functions. Both are finite: the line is cut into cells at the focal ends."""
 
 import numbers
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ class Labels:
         self.whole: Mask = np.ones(self.size, dtype=bool)
         self._index = {label: position for position, label in enumerate(self.labels)}
 
-    def members(self, event: Any) -> Iterable[Hashable]:
+    def members(self, event: Any) -> Collection[Hashable]:
         """Return the labels that an event names. A string is one label."""
         if isinstance(event, RealSet):
             if not all(isinstance(label, numbers.Real) for label in self.labels):
@@ -37,13 +38,19 @@ class Labels:
 
     def meeting(self, event: Any) -> Mask:
         """Return which labels are in the event."""
-        mask = np.zeros(self.size + 1, dtype=bool)
-        members = self.members(event)
-        mask[[self._index.get(label, -1) for label in members]] = True
-        if mask[-1] and self.stated:
-            stranger = next(label for label in members if label not in self._index)
+        return np.asarray(self.meetings([event])[0])
+
+    def meetings(self, events: Sequence[Any]) -> Mask:
+        """Return `meeting` for each event, as a row."""
+        members = [e if type(e) is frozenset else self.members(e) for e in events]
+        rows = np.arange(len(members)).repeat(list(map(len, members)))
+        columns = map(self._index.get, chain.from_iterable(members), repeat(-1))
+        masks = np.zeros((len(members), self.size + 1), dtype=bool)
+        masks[rows, np.fromiter(columns, np.intp, rows.size)] = True
+        if self.stated and masks[:, -1].any():
+            stranger = next(x for x in chain.from_iterable(members) if x not in self._index)
             raise ValueError(f"{stranger!r} is not in the frame {list(self.labels)!r:.200}.")
-        return mask[:-1]
+        return masks[:, :-1]
 
     within = meeting
 
@@ -105,6 +112,9 @@ class Cells:
             last -= last % 2 == 1 and not piece.high_closed
             mask[first : last + 1] = True
         return mask
+
+    def meetings(self, events: Sequence[Any]) -> Mask:
+        return np.array(list(map(self.meeting, events)))
 
     def within(self, event: Any) -> Mask:
         """Return which cells lie wholly in the event."""

@@ -80,7 +80,9 @@ class Masses:
     @classmethod
     def of(cls, frame: Frame, events: Iterable[Any], masses: Array) -> Self:
         check_size(masses.size, words_for(frame.size), "focal sets")
-        return cls.tidy(frame, np.array([pack(frame.meeting(event)) for event in events]), masses)
+        listed, step = list(events), 1 + _BLOCK // max(1, frame.size)
+        sets = [pack(frame.meetings(listed[at : at + step])) for at in range(0, len(listed), step)]
+        return cls.tidy(frame, np.concatenate(sets), masses)
 
     def blocks(self, width: int = 0) -> Iterator[tuple[Mask, Array]]:
         """Yield the focal sets as masks with their masses, a bounded number at a time."""

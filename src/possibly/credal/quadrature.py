@@ -10,7 +10,7 @@ _DEPTHS = np.concatenate([[0, 0.01, 0.1, 0.5], np.arange(1, 32), np.geomspace(32
 _RESOLVED = 27.0  # Deeper than this, an infinite value may be rounding onto a pole, or overflow.
 _SLOWEST_DECAY = 2e-3
 _HUGE = 1e140
-_ROUNDS, _SPLITS_PER_ROUND = 30, 2000
+_ROUNDS, _PARTS, _SPLITS_PER_ROUND = 12, 6, 1000
 
 # Lobatto's rule includes the ends of a cell, so that a jump cannot hide beside one.
 _NODES = np.concatenate([[-1], legendre.legroots(legendre.legder([0] * 6 + [1])).real, [1]])
@@ -73,10 +73,11 @@ def _adaptive(function: ArrayFunction, edges: Array, tolerance: float) -> float:
     lows, highs, total = edges[:-1], edges[1:], 0.0
     coarse = rule(lows, highs)
     allowed = tolerance * np.abs(coarse).sum()
-    for _ in range(_ROUNDS):
-        middles = (lows + highs) / 2
-        lows, highs = np.array([lows, middles]), np.array([middles, highs])
-        fine = rule(lows.ravel(), highs.ravel()).reshape(2, -1)
+    # A call can cost more than its points, so the few cells that fail are cut into more parts.
+    for parts in [2] + [_PARTS] * _ROUNDS:
+        walls = np.linspace(lows, highs, parts + 1)
+        lows, highs = walls[:-1], walls[1:]
+        fine = rule(lows.ravel(), highs.ravel()).reshape(parts, -1)
         if not np.isfinite(fine).all():
             return np.inf if (fine == np.inf).any() else float(fine.sum())
         errors = np.abs(fine.sum(axis=0) - coarse)

@@ -6,6 +6,7 @@ from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.piecewise import Piecewise
 from possibly.measure.sets import Piece, RealSet
 from possibly.numerics.arrays import Array
+from possibly.numerics.lookup import blocks
 
 
 class Trapezoid(Piecewise):
@@ -17,10 +18,13 @@ class Trapezoid(Piecewise):
 
     def values(self, x: Array) -> Array:
         a, b, c, d = self.corners
+        heights = np.empty(x.shape)
         with np.errstate(over="ignore"):
-            rise = (x - a) / (b - a) if a < b else x >= a
-            fall = (d - x) / (d - c) if c < d else x <= d
-        return np.clip(np.minimum(rise, fall), 0.0, 1.0)
+            for block in blocks(len(x)):
+                rise = (x[block] - a) / (b - a) if a < b else x[block] >= a
+                fall = (d - x[block]) / (d - c) if c < d else x[block] <= d
+                np.minimum(rise, fall).clip(0.0, 1.0, out=heights[block])
+        return heights
 
     def knots(self) -> Array:
         return np.unique([0.0, *filter(np.isfinite, self.corners)])
