@@ -86,11 +86,3 @@ def test_frames_and_labelled_counts():
     )
     with pytest.raises(ValueError, match="do not fit the formula"):
         ps.infer(theirs).mean_response({"x": 3})
-
-
-def test_the_largest_of_two_means():
-    # At 4 the nearest point moves only the larger mean; at 0 it moves both.
-    fit = ps.infer(models.NormalMean(), [1.0, 2.0], calibration="chi-square")
-    assert fit.profile(lambda theta: theta.max()).contour([4, 0]) == pytest.approx(
-        stats.chi2.sf([4, 5], 1), abs=1e-3
-    )

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy import special
 
 import possibly as ps
 from possibly import models
@@ -132,3 +133,58 @@ def test_a_category_of_zeros():
     low, high = fit.profile("g[T.b]").interval()
     assert low == -np.inf
     assert -1.6 < high < -0.4
+
+
+@pytest.mark.parametrize(
+    "recast",
+    [
+        lambda f: f.astype({"x": "int8", "g": "string"}),
+        lambda f: f.astype({"x": object, "g": pd.CategoricalDtype(list("zabcd"))}),
+        lambda f: f.astype({"x": "Int16"}).set_axis([7] * len(f)),
+        lambda f: pl.DataFrame(f.to_dict("list")).cast({"x": pl.Decimal(9, 2)}),
+    ],
+    ids=["narrow integers", "unused levels", "nullable", "decimals"],
+)
+def test_the_types_of_columns_change_nothing(recast):
+    frame = FRAME.assign(x=(30 * FRAME.x).round())
+    expected, given = smf.ols("size ~ I(x**2) + g", frame).fit().params, recast(frame)
+    before = repr(given.dtypes)
+    estimates = ps.infer(models.GLM("size ~ I(x**2) + g"), given).estimates
+    assert [estimates[name] for name in expected.index] == pytest.approx(list(expected))
+    assert repr(given.dtypes) == before
+
+
+def test_rows_without_weight_or_trials_are_left_out():
+    weighted = smf.wls("size ~ x", FRAME, weights=FRAME.yes).fit()
+    kept = smf.ols("size ~ x", FRAME[FRAME.yes > 0]).fit()
+    assert ps.infer(weighted).profile("x").interval() == pytest.approx(
+        tuple(kept.conf_int().loc["x"])
+    )
+    model = models.GLM("dead ~ log2dose", "binomial", trials="exposed")
+    padded = pd.concat([BUDWORM, BUDWORM[:1].assign(dead=0, exposed=0)])
+    assert ps.infer(model, padded).estimates == pytest.approx(ps.infer(model, BUDWORM).estimates)
+
+
+def test_a_response_may_lack_one_of_its_declared_labels():
+    data = {"y": pd.Categorical(["no"] * 3, ["no", "yes"])}
+    assert ps.infer(models.GLM("y ~ 1", "binomial"), data).estimates == {"Intercept": -np.inf}
+
+
+def test_a_screened_simulation_agrees_with_refitting_everything():
+    rng = np.random.default_rng(2)
+    x = np.column_stack([np.ones(80), rng.normal(size=80)])
+    y = rng.random(80) < special.expit(x @ [0.3, 0.6])
+    data, model = {"x": x[:, 1], "y": y}, models.GLM("y ~ x", "binomial")
+    height = ps.infer(model, data, rng=1, calibration="plug-in").profile("x").contour(0)
+
+    def deviances(ys):
+        betas = np.zeros((len(ys), 2))
+        for _ in range(6):
+            p = special.expit(betas @ x.T)
+            information = np.einsum("bn,ni,nj->bij", p * (1 - p), x, x, optimize=True)
+            betas += np.linalg.solve(information, ((ys - p) @ x)[:, :, None])[:, :, 0]
+        top = (ys * (betas @ x.T) - np.logaddexp(0, betas @ x.T)).sum(axis=1)
+        return top - 80 * (special.xlogy(m := ys.mean(axis=1), m) + special.xlog1py(1 - m, -m))
+
+    simulated = deviances(1.0 * (rng.random((12_500, 80)) < y.mean()))
+    assert close(height, np.mean(simulated >= deviances(1.0 * y[None])), 6000)

@@ -228,13 +228,13 @@ def test_a_maximum_at_the_edge_of_the_support():
     assert close(fit.contour([3.5, 5.0]), (3 / np.array([3.5, 5.0])) ** 5, 3125)
 
 
-def test_a_poisson_regression_with_tiny_counts_is_not_too_low():
+def test_a_poisson_regression_with_tiny_counts():
     fit = ps.infer(models.GLM("y ~ 0 + g", "poisson"), {"g": ["a", "b"], "y": [1, 3]}, rng=1)
     a, b = np.indices((40, 40)).reshape(2, -1)
     for means in [(0.5, 1.0), (2.5, 2.0), (3.0, 6.0), (1.0, 2.0)]:
         logs = stats.poisson.logpmf(a, means[0]) + stats.poisson.logpmf(b, means[1])
         tops = stats.poisson.logpmf(a, a) + stats.poisson.logpmf(b, b)
-        assert -0.015 < fit.contour(np.log(means)) - ranked(np.exp(logs), tops - logs, 43) < 0.2
+        assert close(fit.contour(np.log(means)), ranked(np.exp(logs), tops - logs, 43))
 
 
 def test_large_samples_use_a_checked_chi_square():
@@ -261,3 +261,51 @@ def test_failed_fits_raise_the_contour_and_are_reported():
     assert close(fit.contour(5), 0.1, 3125)
     assert fit.interval() == (-np.inf, np.inf)
     assert "fits failed" in repr(fit)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "quantity"),
+    [
+        (models.Binomial(400), 3, "p"),
+        (models.Binomial(300), 300, "p"),
+        (models.Binomial(3000), 1400, "p"),
+        (models.Poisson(40), 31, "rate"),
+        (models.TwoByTwo(), [[70, 30], [45, 85]], "odds_ratio"),
+    ],
+)
+def test_a_region_among_many_jumps_has_every_piece(model, data, quantity):
+    profile = ps.infer(model, data).profile(quantity)
+    grid = np.linspace(*profile.interval(0.9999), 3001)[1:-1]
+    heights = profile.contour(grid)
+    for alpha in np.geomspace(0.002, 0.99, 12):
+        assert (profile.cut(alpha).contains(grid) == (heights >= alpha)).all()
+
+
+def test_a_list_of_trials():
+    pooled = ps.infer(models.Binomial(13), 6).region()
+    assert ps.infer(models.Binomial([4, 0, 9]), [1, 0, 5]).region() == pooled
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "function", "values", "deviances"),
+    [
+        # Over the estimate only one mean moves, and under it all that are too large.
+        (models.NormalMean(), [1, 2], lambda t: t.max(), [4, 0], [4, 5]),
+        (models.NormalMean(), np.ones(10), np.min, [0, 1.5], [1, 2.5]),
+        (models.NormalMean([1, 25]), [3, 2], lambda t: max(t), [1, 6], [4.04, 0.64]),
+        (models.NormalMean(), [1, -2], lambda t: abs(t).sum(), [0.5, 5], [3.25, 2]),
+        (models.NormalMean(bounds=(0, None)), [-1, 0.5, 2], np.max, [0.2], [3.33]),
+    ],
+)
+def test_functions_with_creases(model, data, function, values, deviances):
+    profile = ps.infer(model, data, calibration="chi-square").profile(function)
+    assert profile.contour(values) == pytest.approx(stats.chi2.sf(deviances, 1), abs=1e-3)
+
+
+def test_the_largest_mean_is_calibrated_where_all_tie():
+    # There the deviance is a chi-square whose rank is binomial, or else the square of the largest.
+    x, ranks = np.array([1.0, 0.4, 1.6, -0.3, 0.9]), np.arange(1, 6)
+    seen = (x.clip(0) ** 2).sum()
+    tail = stats.binom.pmf(ranks, 5, 0.5) @ stats.chi2.sf(seen, ranks)
+    height = ps.infer(models.NormalMean(), x, rng=1, precision=0.015).profile(np.max).contour(0)
+    assert close(0.98 * height, tail + stats.norm.sf(seen**0.5) ** 5, 1400)

@@ -133,8 +133,13 @@ class Experiment(ABC):
         return twin
 
     def fingerprint(self) -> bytes:
-        """Return bytes that identify the data, the same under every model of them."""
-        return (np.sort(self.observed if self.raw is None else self.raw.ravel()) + 0.0).tobytes()
+        """Return a digest of the data that is the same in any order, and under every model."""
+        values, sums = (self.observed if self.raw is None else self.raw).ravel(), []
+        for start in range(0, values.size, 2**14):
+            bits = (values[start : start + 2**14] + 0.0).view(np.uint64)
+            bits ^= bits >> np.uint64(37)
+            sums.append([np.uint64(bits.size), bits.sum(), bits @ bits])
+        return bytes(np.sum(sums, axis=0, dtype=np.uint64).tobytes())
 
     def forms(self, *axes: int) -> Array:
         """Return these coordinates as rows for `drift`."""

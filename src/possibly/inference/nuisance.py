@@ -82,7 +82,8 @@ class Simulated:
         deviances, weights = self.simulator.extremes(pilot, self.draws, target, observed)
         failed, ties = np.isinf(deviances), 0
         if self.simulator.fit.experiment.discrete:
-            ties = np.unique(deviances[~failed].round(4), return_counts=True)[1].max(initial=1) - 1
+            kinds = np.unique(deviances[~failed].round(4), return_inverse=True)[1]
+            ties = np.bincount(kinds, weights[~failed]).max(initial=1) - 1
         tail, tied = float(1 + weights.sum()) / (1 + self.draws), float(ties / self.draws)
         # Outcomes that nearly tie with the observed one fall on both sides of it. All should count.
         allowance = max(tied, min(lump, tail) / 2)

@@ -147,6 +147,10 @@ def _extremes(
     data = design.simulate(z, size, rng)
     weights = screened(pilot.slopes(fit, data), limit) if limit else np.ones(size)
     data, weights = data[weights > 0], weights[weights > 0]
+    if design.discrete:
+        keys = data @ np.sin(np.arange(data.shape[1]) ** 2 + 1.0)
+        _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+        data, weights = data[first], np.bincount(kind, weights)
     deviances = profile_deviances(fit, target, z, data, refit(fit, z, data), observed)
     return np.array([deviances, weights])[:, deviances >= with_ties(observed)]
 

@@ -10,7 +10,7 @@ from possibly.inference.chart import PLAIN, Chart, Link, Quantity
 from possibly.inference.experiment import MAX_PARAMETERS
 from possibly.numerics.arrays import Array, Mask
 
-_COLLINEAR = 1e-11
+_COLLINEAR, _WELL_APART = 1e-11, 1e-4
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,27 @@ class Basis:
             )
         if len(set(design.names)) < size:
             raise ValueError(f"The design's columns need different names, got {design.names}.")
-        lengths = np.linalg.norm(design.matrix, axis=0)
-        q, r = np.linalg.qr(design.matrix / np.where(lengths > 0, lengths, 1))
+        self.design = design
+        gram = design.matrix.T @ design.matrix
+        lengths = np.sqrt(np.diag(gram))
+        lengths[lengths == 0] = 1
+        gram = gram / lengths / lengths[:, None]
+        # Cholesky's factor is several times quicker, but squares the condition number.
+        if np.isfinite(gram).all() and np.linalg.eigvalsh(gram)[0] > _WELL_APART:
+            inverse = np.linalg.inv(np.linalg.cholesky(gram).T)
+            self.to_coefficients = inverse / lengths[:, None] * np.sqrt(rows)
+            self.columns = design.matrix @ self.to_coefficients
+            return
+        q, r = np.linalg.qr(design.matrix / lengths)
         if (dependent := np.abs(np.diag(r)) < _COLLINEAR).any():
             name = design.names[int(np.argmax(dependent))]
             raise ValueError(
                 f"The column {name!r} is collinear with those before it, so their coefficients "
                 "cannot be told apart. Drop it from the formula."
             )
-        self.design, self.columns = design, q * np.sqrt(rows)
-        self.to_coefficients = np.linalg.inv(r) / lengths[:, None] * np.sqrt(rows)
+        # With a positive diagonal, both ways give the same columns.
+        signs = np.sign(np.diag(r)) * np.sqrt(rows)
+        self.columns, self.to_coefficients = q * signs, np.linalg.inv(r) / lengths[:, None] * signs
 
     def chart(self, **dispersion: Link) -> Chart:
         """Return the chart of the coefficients, followed by a family's own parameter if any."""

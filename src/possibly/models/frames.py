@@ -10,11 +10,14 @@ def as_frame(data: Any) -> Any:
     """Return a pandas frame, from any frame that narwhals knows or a mapping of columns."""
     import pandas as pd
 
-    frame = _unwrapped(data).reset_index(drop=True)
+    frame = _unwrapped(data).copy(deep=False)
+    frame.index = pd.RangeIndex(len(frame))
     if frame.columns.has_duplicates:
         name = frame.columns[frame.columns.duplicated()][0]
         raise ValueError(f"The data have two columns called {name!r}. Rename or drop one.")
-    return pd.DataFrame({name: _plain(column) for name, column in frame.items()}, copy=False)
+    for name in frame.columns[frame.dtypes != np.dtype(float)]:
+        frame[name] = _plain(frame[name])
+    return frame
 
 
 def _unwrapped(data: Any) -> Any:

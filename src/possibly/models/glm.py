@@ -113,10 +113,10 @@ def regression(
     if not (used := trials > 0).all():
         design, y, trials = design.only(used), y[used], trials[used]
     basis = Basis(design)
-    if family in ("gaussian", "gamma"):
-        _require_scatter(basis, LINKS[link].to_level(y) if link == "identity" or y.min() > 0 else y)
     if (family, link) == ("gaussian", "identity"):
         return _linear(basis, y)
+    if family in ("gaussian", "gamma"):
+        _least_squares(basis, LINKS[link].to_level(y) if y.min() > 0 else y)
     if (family, link) == ("binomial", "logit"):
         return Logistic(basis, y, trials)
     if (family, link) == ("poisson", "log"):
@@ -125,21 +125,19 @@ def regression(
 
 
 def _least_squares(basis: Basis, levels: Array) -> tuple[Array, float]:
-    """Return the coordinates of the best fit and its root mean square residual."""
+    """Return the coordinates of the best fit and its root mean square residual, if not 0."""
     coordinates, residuals = np.zeros(basis.columns.shape[1]), levels - basis.design.offset
     # The second pass recovers what a large mean cost the first.
     for _ in range(2):
         more = residuals @ basis.columns / levels.size
         coordinates, residuals = coordinates + more, residuals - basis.columns @ more
-    return coordinates, float(np.sqrt(np.mean(residuals**2)))
-
-
-def _require_scatter(basis: Basis, levels: Array) -> None:
-    if _least_squares(basis, levels)[1] <= 1e-15 * np.abs(levels).max():
+    sd = float(np.sqrt(np.mean(residuals**2)))
+    if sd <= 1e-15 * np.abs(levels).max():
         raise ValueError(
             "The formula fits the response exactly, so the likelihood is unbounded as the spread "
             "shrinks to 0. Use fewer terms or more rows."
         )
+    return coordinates, sd
 
 
 def _linear(basis: Basis, y: Array) -> Linear:

@@ -55,6 +55,8 @@ def from_scipy(family: Any, **fixed: float) -> Model:
         low, high = model.ranges.get(name, (-np.inf, np.inf))
         if not low <= value <= high or (name, value) == ("scale", 0):
             raise ValueError(f"{name} must lie between {low:g} and {high:g}, got {value}.")
+    if family is stats.vonmises and "scale" not in values:
+        raise ValueError("SciPy's vonmises is a law on the circle only at one scale. Pass scale=1.")
     if not model.bounds:
         raise ValueError("Every parameter is fixed, so there is nothing to infer.")
     return model

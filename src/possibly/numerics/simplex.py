@@ -8,6 +8,7 @@ from possibly.numerics.newton import Maxima
 from possibly.numerics.surface import Surface
 
 _ITERATIONS_PER_COORDINATE = 70
+_FINE = 1e-7
 
 
 def crawl(
@@ -32,6 +33,9 @@ def crawl(
         edges = np.delete(edges, surface.axis, axis=0)
     found = _search(height, starts, edges, tolerance)
     found = _search(height, found.points, -edges / 2, tolerance)
+    # Against a wall, only moves along it gain the last digits.
+    for edge in edges if tolerance < _FINE and len(edges) > 1 else []:
+        found.improve(np.arange(len(starts)), _search(height, found.points, edge[None], tolerance))
     return found._replace(points=place(found.points, np.arange(len(starts))))
 
 
