@@ -80,3 +80,10 @@ def test_a_black_box_does_not_take_a_pole_for_a_root():
 def test_a_black_box_that_only_touches_zero():
     p = ps.extend_implicit(lambda a, y: float(y - a) ** 2, ps.vacuous(-0.5, 0.5), bounds=(-3, 3))
     assert p.cut(1).hull == pytest.approx((-0.5, 0.5), abs=1e-4)
+
+
+def test_a_black_box_that_touches_zero_with_a_kink_at_one_point():
+    p = ps.extend_implicit(lambda a, y: math.fabs(y - a), T(1, 2, 3), bounds=(0, 5))
+    low, high = p.interval()
+    assert 1.05 - 1e-4 < low <= 1.05
+    assert 2.95 <= high < 2.95 + 1e-4

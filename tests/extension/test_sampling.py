@@ -67,3 +67,18 @@ def test_ranking_fixes_each_law_at_its_median():
     assert [each.narrowing for each in p.ranking()] == pytest.approx([0.4, 0.2], abs=0.03)
     with pytest.raises(ValueError, match="draws"):
         p.extremes()
+
+
+def test_a_black_box_that_wavers_over_a_range_is_searched_harder():
+    def wavering(noise, x):
+        return noise + x * math.sin(25 * x)
+
+    def proven(noise, x):
+        return noise + x * np.sin(25 * x)
+
+    inputs, options = (stats.norm(0, 0.01), ps.vacuous(0, 1)), {"draws": 200, "rng": 1}
+    found, exact = (
+        ps.extend(function, *inputs, dependence="independent", **options).interval(0.5)
+        for function in (wavering, proven)
+    )
+    assert found == pytest.approx(exact, abs=0.02)

@@ -1,12 +1,16 @@
 """Black boxes: accuracy for the evaluations spent, failures, budgets, workers and checkpoints."""
 
 import math
+import os
+import signal
 
 import numpy as np
 import pytest
 from scipy import integrate
 
 import possibly as ps
+from possibly.api.possibility import contour_of
+from possibly.numerics import workers
 from tests.extension.test_certified import STANDARD, T, fuzzy
 from tests.laws import check_laws
 
@@ -79,6 +83,50 @@ def test_many_peaks_and_narrow_ones_are_found(function, corners):
     for alpha in (*np.arange(20) / 20, 0.43):
         low, high = proven.cut(alpha).hull
         assert searched.cut(alpha).hull == pytest.approx((low, high), abs=1e-4 * (high - low))
+
+
+def test_a_sharp_resonance_is_followed_to_its_top():
+    def response(ratio, damping):
+        return 1 / math.sqrt((1 - ratio**2) ** 2 + (2 * damping * ratio) ** 2)
+
+    p = fuzzy(response, T(0.3, 0.8, 1.9), T(5e-5, 1e-4, 2e-4))
+    for alpha in (0, 0.35, 0.62):
+        damping = 5e-5 * (1 + alpha)
+        top = 1 / (2 * damping * math.sqrt(1 - damping**2))
+        assert top <= p.cut(alpha).hull[1] <= top * (1 + 1e-4)
+    assert "sharp features" in repr(p)
+
+
+def test_a_failure_indicator_is_followed_to_the_last_corner_that_fails():
+    weights = [1, -2, 0.5, 3, -1, 0.7, -0.2, 1.6]
+    p = fuzzy(lambda *x: float(np.dot(weights, x) > 3.37), *(T(-1, 0, 1) for _ in weights))
+    assert p.possibility(ps.above(0.5)) == pytest.approx(0.663 + 1e-5, abs=1e-5)
+
+
+def test_ends_that_trials_cannot_confirm_are_widened_and_said_to_be():
+    pitches = np.random.default_rng(0).normal(0, 1e3, (2, 12))
+
+    def noise(*x):
+        return np.sin(np.asarray(x, dtype=float).T @ pitches).sum(axis=-1)
+
+    p = fuzzy(noise, *WAVY_INPUTS, batched=True, budget=30_000)
+    cuts = contour_of(p, "p").cuts.at(np.linspace(0, 0.9, 10))
+    assert max(cut.doubt(side) for cut in cuts for side in range(2)) > 1e-3
+    assert "widened" in repr(p)
+
+
+def test_outputs_share_a_budget():
+    def both(x, y):
+        return {"rugged": math.sin(40 * x) * math.cos(37 * y), "plain": x - y}
+
+    found = fuzzy(both, *WAVY_INPUTS, budget=12_000)
+    assert found["plain"].cut(0).hull == pytest.approx((-4, 2))
+
+
+def test_many_inputs_arrive_in_their_places():
+    weights = np.random.default_rng(0).normal(size=120)
+    p = fuzzy(lambda *x: math.fsum(weights * x), *(T(-1, 0, 1) for _ in weights))
+    assert p.cut(0.5).hull == pytest.approx(np.abs(weights).sum() * np.array([-0.5, 0.5]))
 
 
 def test_an_ode_solver():
@@ -164,17 +212,37 @@ def test_an_interrupted_run_resumes(tmp_path):
     assert other.cut(0.3).hull[1] == pytest.approx(expected.hull[1] + 1)
 
 
-def test_a_cluster_gives_the_same_answer():
+def answers(function, **options):
+    p = fuzzy(function, *WAVY_INPUTS, budget=120, **options)
+    return [p.cut(alpha) for alpha in (0, 0.3, 0.8)]
+
+
+def test_two_workers_give_the_same_answer(monkeypatch, tmp_path):
+    monkeypatch.setattr(workers, "_POOL_SECONDS", -1)
+
+    def signed(x, y):
+        (tmp_path / str(os.getpid())).touch()
+        return math.sin(x * y) + x * x
+
+    assert answers(signed, workers=2) == answers(wavy)
+    assert len(list(tmp_path.iterdir())) > 1
+
+
+def test_a_cluster_gives_the_same_answer_though_a_worker_is_killed(tmp_path):
     from distributed import Client, LocalCluster
 
-    def function(x):
-        return math.exp(x)
+    here, mark = os.getpid(), tmp_path / "killed"
 
-    settings = {"processes": False, "n_workers": 2, "dashboard_address": "127.0.0.1:0"}
-    settings |= {"protocol": "tcp://", "host": "127.0.0.1"}
-    with LocalCluster(**settings) as cluster, Client(cluster) as client:
-        shared = ps.extend(function, ps.vacuous(0, 1), workers=client).interval()
-    assert shared == ps.extend(function, ps.vacuous(0, 1)).interval()
+    def fatal_once(x, y):
+        if os.getpid() != here and x > 1.5 and not mark.exists():
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return math.sin(x * y) + x * x
+
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
+        assert answers(fatal_once, workers=client) == answers(wavy)
+    assert mark.exists()
 
 
 def test_a_function_that_changes_later_is_refused_not_mixed():
@@ -186,8 +254,6 @@ def test_a_function_that_changes_later_is_refused_not_mixed():
 
 
 def test_many_levels_at_once_match_single_cuts():
-    from possibly.api.possibility import contour_of
-
     p, alphas = fuzzy(wavy, *WAVY_INPUTS), np.linspace(0, 1, 400)
     ends = np.transpose(contour_of(p, "p").hulls(alphas))
     np.testing.assert_allclose(ends[::57], [p.cut(alpha).hull for alpha in alphas[::57]], atol=1e-5)

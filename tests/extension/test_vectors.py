@@ -152,6 +152,26 @@ def test_a_predicate_is_never_understated(predicate, distance):
     assert exact * (1 - 1e-12) <= PLANE.possibility(predicate) <= exact * (1 + 1e-4)
 
 
+@pytest.mark.parametrize(
+    ("predicate", "distance"),
+    [
+        (lambda v: math.dist(v, (4, 5)) < 1e-6, math.sqrt(2) - 1e-6),
+        (lambda v: 7 < math.hypot(*v) < 7.00001, 2),
+        (lambda v: math.hypot(*v) > 9 or math.dist(v, (2, 4)) < 0.001, 0.999),
+        (lambda x0, x1: math.fabs(x0) < 1e-7 and math.fabs(x1) < 1e-7, 5),
+        (ps.gaussian([4, 4], 1e-14 * np.eye(2)).cut(0.5), 1),
+    ],
+)
+def test_a_tiny_event_is_found_though_its_predicate_cannot_be_traced(predicate, distance):
+    exact = math.exp(-(distance**2) / 2)
+    assert exact <= PLANE.possibility(predicate) <= exact * (1 + 1e-4)
+
+
+def test_an_event_that_is_not_found_is_not_passed_off_as_impossible():
+    with pytest.warns(RuntimeWarning, match="too small to find"):
+        assert ps.triangular(0, 1, 2).possibility(lambda x: math.isclose(x, 0.3)) > 0
+
+
 def test_a_corner_in_many_dimensions():
     p, exact = ps.gaussian(np.zeros(6), np.eye(6)), stats.chi2.sf(6 * 1.5**2, 6)
     assert exact <= p.possibility(lambda v: np.all(v > 1.5)) <= exact * 1.03
@@ -160,6 +180,7 @@ def test_a_corner_in_many_dimensions():
 def test_necessity_and_regions_of_other_contours():
     assert PLANE.necessity(lambda v: v[0] > 0 and v[1] < 6) == pytest.approx(1 - math.exp(-2))
     assert PLANE.possibility(lambda v: v[0] > 1 and v[0] < 0) == 0
+    assert PLANE.necessity(lambda v: math.dist(v, (3, 6)) > 1e-6) < 1 - math.exp(-2)
     assert PLANE.possibility(set()) == 0
     disc = ps.gaussian([0, 0], np.eye(2)).cut(math.exp(-2))
     assert PLANE.possibility(disc) == pytest.approx(math.exp(-4.5), rel=1e-3)

@@ -10,9 +10,10 @@ import pytest
 from scipy import stats
 
 import possibly as ps
+from possibly.api.possibility import contour_of
 from possibly.measure.accuracy import Guarantee, Method
 from possibly.shapes.trapezoid import Trapezoid
-from tests.extension import expressions
+from tests.extension import expressions, landscapes
 from tests.laws import assert_valid
 
 SIZE = 3000
@@ -51,6 +52,25 @@ def test_random_functions_at_any_scale(dependence, route, effort):
         assert p.accuracy.method == route
         points = on_edges(corners, coupled_levels(dependence, rng, 3), rng)
         assert_valid(p.contour(function(*points)))
+
+
+@pytest.mark.parametrize("kind", landscapes.KINDS)
+def test_a_search_holds_what_the_certified_route_attains(kind, effort):
+    """No end falls short by over a part in 1,000 of its cut's width, on two to four inputs."""
+    alphas = np.array([*np.arange(20) / 20, 0.03, 0.61])
+    for seed in range(100, 101 + effort // 3):
+        function, corners = landscapes.drawn(kind, 2 + (seed - 100) % 3, seed)
+
+        def opaque(*x, function=function):
+            return function(*(np.asarray(each, dtype=float) for each in x))
+
+        inputs, rule = [ps.triangular(*row) for row in corners], {"dependence": "noninteractive"}
+        proven = contour_of(ps.extend(function, *inputs, budget=500, **rule), "proven")
+        attained = np.array([cut.inner for cut in proven.cuts.at(alphas)])
+        searched = ps.extend(opaque, *inputs, batched=True, **rule)
+        found = np.array([searched.cut(alpha).hull for alpha in alphas])
+        assert searched.accuracy.method == "searched"
+        assert ((attained - found) * [-1, 1] <= 1e-3 * np.diff(attained)).all()
 
 
 @pytest.mark.parametrize("dependence", ["unknown", "independent"])

@@ -12,8 +12,9 @@ from possibly.extension.cuts import Image
 from possibly.extension.dependence import Dependence, step_heights
 from possibly.extension.enumeration import enumerated
 from possibly.extension.evaluators import ExhaustedError
-from possibly.extension.formulas import Call, Joined, Root, plan
+from possibly.extension.formulas import Call, Joined, Root
 from possibly.extension.model import Model
+from possibly.extension.planning import plan
 from possibly.extension.problem import Problem
 from possibly.extension.propagated import Propagated, stacked, staircase
 from possibly.extension.sampling import Sampler

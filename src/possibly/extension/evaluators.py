@@ -2,7 +2,7 @@
 
 import numbers
 import warnings
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -20,7 +20,7 @@ from possibly.numerics.workers import Runner
 # A finite difference, as a share of an input's range.
 STEP = 1e-6
 _MOST_REMEMBERED = 2**22
-_CELLS = 2**21
+_CELLS, _LONG = 2**21, 100
 
 
 class ExhaustedError(Exception):
@@ -99,12 +99,28 @@ class Caller:
     batched: Callable[..., Any] | None
     space: Space
 
+    def _arguments(self, points: Array) -> Iterator[Sequence[Any]]:
+        """Yield each point's arguments. A long list of reals is only changed where it differs."""
+        space = self.space
+        if len(space.inputs) < max(space.size, _LONG) or space.integer.any() or not space.flat:
+            yield from zip(*space.arguments(points.copy()), strict=True)
+            return
+        arguments, last = [], np.full(space.size, np.nan)
+        for point in points:
+            changed, last = (point != last).nonzero()[0], point
+            if changed.size > space.size // 4:
+                arguments = list(point)
+            else:
+                for column in changed.tolist():
+                    arguments[column] = point[column]
+            yield arguments
+
     def outcomes(self, points: Array) -> list[Any]:
         """Return what the function returns or raises at each point."""
         found = []
         # A value that NumPy warns of is infinite or NaN, and is dealt with as such.
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            for arguments in zip(*self.space.arguments(points.copy()), strict=True):
+            for arguments in self._arguments(points):
                 try:
                     found.append(self.function(*arguments))
                 except Exception as failure:  # Reported to the user, with the point.
@@ -121,8 +137,16 @@ class Caller:
                 return np.real_if_close(np.column_stack(columns)).astype(float, casting="same_kind")
             except Exception:  # Point by point, the failure is pinned down.
                 pass
-        rows = map(by_output, self.outcomes(points))
+        outcomes = self.outcomes(points)
+        if list(keys) == [None] and set(map(type, outcomes)) <= {float, np.float64, int}:
+            return np.array(outcomes, dtype=float)[:, None]
+        rows = map(by_output, outcomes)
         return np.array([[_number(row.get(key)) for key in keys] for row in rows])
+
+
+def _as_bytes(rows: Array) -> list[bytes]:
+    whole = np.ascontiguousarray(rows, dtype=float)
+    return list(whole.view(f"V{whole.itemsize * whole.shape[1]}").ravel().tolist())
 
 
 class BlackBox:
@@ -132,8 +156,8 @@ class BlackBox:
         self, table: Callable[[Array], Array], runner: Runner, budget: int | None, batched: bool
     ) -> None:
         self._table, self._runner, self.budget, self.batched = table, runner, budget, batched
-        self.evaluations, self.outputs = 0, 1
-        self._known: dict[bytes, Array] = {}
+        self.evaluations, self.outputs, self._largest = 0, 1, -1.0
+        self._known: dict[bytes, bytes] = {}
         self._latest = np.empty(0), np.empty(0)
         self._witness: tuple[Array, Array] | None = None
 
@@ -146,11 +170,10 @@ class BlackBox:
             if not np.array_equal(points, self._latest[0]):
                 self._latest = points, self._run(points)
             return self._latest[1]
-        keys = [point.tobytes() for point in points]
-        new = {key: row for row, key in enumerate(keys) if key not in self._known}
-        if new:
-            self._known.update(zip(new, self._run(points[list(new.values())]), strict=True))
-        return np.array([self._known[key] for key in keys])
+        keys, known = _as_bytes(points), self._known
+        if new := {key: row for row, key in enumerate(keys) if key not in known}:
+            known.update(zip(new, _as_bytes(self._run(points[list(new.values())])), strict=True))
+        return np.frombuffer(bytearray().join(map(known.__getitem__, keys))).reshape(len(keys), -1)
 
     def check_unchanged(self) -> None:
         """Raise if the function no longer gives what it gave, as a lambda in a loop may not."""
@@ -169,11 +192,14 @@ class BlackBox:
         # Tasks depend on the points alone, so that a checkpoint serves any number of workers.
         tasks = min(len(points), 32)
         if not self._runner.checkpoint and self._runner.workers == 1:
-            tasks = 1 if self.batched else min(tasks, 1 + len(points) // 16)
-        values = np.concatenate(self._runner.map(self._table, np.array_split(points, tasks)))
+            tasks = 1 if self.batched else min(tasks, 1 + len(points) // 1000)
+        values = np.concatenate(
+            self._runner.map(self._table, np.array_split(points, tasks) if tasks > 1 else [points])
+        )
         self.outputs = values.shape[1]
-        sizes = np.nan_to_num(np.abs(values), posinf=0).sum(axis=1)
-        if self._witness is None or sizes.max() > np.nansum(np.abs(self._witness[1])):
+        sizes = np.where(np.isfinite(values), np.abs(values), 0).sum(axis=1)
+        if sizes.max() > self._largest:
+            self._largest = sizes.max()
             self._witness = points[[sizes.argmax()]], values[[sizes.argmax()]]
         return values
 

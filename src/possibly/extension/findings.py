@@ -48,6 +48,10 @@ def extremes(result: Result, alpha: float) -> tuple[Extreme, Extreme]:
             raise ValueError("The inputs are unbounded at this level. Lower the confidence.")
         points = problem.space.place(parameters)
         values = result.model.evaluator(result.output).values(points)
+        if np.isnan(values).any() and not problem.searched:
+            # A quotient whose two sides vanish has only its limit there.
+            limits = problem.ranges(alphas).hulls(1).inner[:, 0]
+            values = np.where(np.isnan(values) & np.isfinite(limits), limits, values)
     except ExhaustedError:
         raise ValueError(_SPENT) from None
     low, high = (

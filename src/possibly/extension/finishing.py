@@ -10,7 +10,7 @@ from possibly.extension.ranges import Ranges
 from possibly.numerics.arrays import EPSILON, Array, Indices
 from possibly.numerics.intervals import OUT
 
-_RESTARTS = 4
+_RESTARTS, _MOST_LEAPT = 4, 8
 
 
 def polish(hunt: Hunt, tolerance: float) -> None:
@@ -48,6 +48,8 @@ def crawl(hunt: Hunt) -> bool:
     """
     stalled = hunt.steep(hunt.tasks, hunt.slopes) & (hunt.behind(hunt.tasks, hunt.crawled) > 1e-5)
     task = crawled = np.flatnonzero(stalled & np.repeat(hunt.free.sum(axis=1) > 1, 2))
+    _leap(hunt, task)
+    task = task[hunt.best[task] < np.inf]
     for reach in (0.003, 0.0003, 0.03) * 2:
         before = hunt.best[task]
         hunt.evolve(task, hunt.points[task], reach, 1e-6, np.full(task.size, np.inf))
@@ -59,6 +61,20 @@ def crawl(hunt: Hunt) -> bool:
     hunt.doubt[task] = np.maximum(hunt.doubt[task], 3 * gain)
     hunt.crawled[crawled], hunt.polished[crawled] = hunt.best[crawled], True
     return bool(crawled.size)
+
+
+def _leap(hunt: Hunt, task: Indices) -> None:
+    """Move one coordinate at a time to a face and climb back to the ridge: most rise to a face."""
+    for _ in range(hunt.width * (hunt.width <= _MOST_LEAPT and hunt.space.flat)):
+        before, points = hunt.best[task], hunt.points[task]
+        inside = (points > 0) & (points < 1) & hunt.free[task // 2]
+        rows, columns = np.repeat(np.nonzero(inside & (inside.sum(axis=1) > 1)[:, None]), 2, axis=1)
+        if not rows.size:
+            return
+        starts = points[rows]
+        starts[np.arange(rows.size), columns] = np.arange(rows.size) % 2
+        hunt.climb(task[rows], starts, hunt.offer(task[rows], starts), 1e-8)
+        task = task[(hunt.behind(task, before) > 1e-6) & (hunt.best[task] < np.inf)]
 
 
 def _center(hunt: Hunt, task: Indices) -> None:
@@ -83,7 +99,7 @@ def ranges(hunt: Hunt, tolerance: float) -> Ranges:
     with suppress(ExhaustedError):
         inner[_poles(hunt)] = np.inf
     margin = np.minimum(4 * STEP * hunt.slopes, 1e-5 * span) + inside * 10 * tolerance * span
-    outer = inner + margin + hunt.doubt + 4 * EPSILON * np.abs(inner)
+    outer = np.maximum(inner + margin + hunt.doubt, hunt.grazed) + 4 * EPSILON * np.abs(inner)
     parameters = hunt.cubes.parameters(box, hunt.points)
     outer[_escaping(hunt, parameters)] = np.inf
     limits = hunt.evaluator.limits(hunt.extent) * OUT

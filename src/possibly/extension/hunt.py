@@ -21,7 +21,7 @@ ROUGH, SHORT = 3e-4, 3e-3
 APART = 0.05
 # A climb that ends on a slope of this share of the range has stalled.
 _STEEP = 0.03
-_MOST_EVOLVED = 20
+MOST_EVOLVED = 20
 
 
 def signs(task: Indices) -> Array:
@@ -32,9 +32,15 @@ def signs(task: Indices) -> Array:
 class Hunt:
     """Holds each task's `best` signed value, and the `points` of the unit cube that give them.
 
-    A task's `rivals` are its next best local extremes, which may be the best at another level.
-    It is `terraced` if the function has no slope at its point, and its `doubt` is how much more
-    than the best it may have missed. `polished` and `crawled` say what need not be done again.
+    Attributes:
+        rivals: A task's next best local extremes, which may be the best at another level.
+        doubt: How much more than its best a task may have missed.
+        grazed: A value that was seen so near a task's box that it may lie within.
+        slopes: The slope on which a task's last climb ended.
+        terraced: Whether that climb met no slope at all.
+        polished: Whether a task's best point has been climbed from.
+        crawled: A task's best when it was last searched without gradients.
+        typical: The first value seen in each box.
     """
 
     def __init__(
@@ -49,7 +55,7 @@ class Hunt:
         self.points = np.full((2 * self.size, space.width), 0.5)
         self.rivals, self.rival_points = self.best[None].copy(), self.points[None].copy()
         self.slopes, self.doubt = np.zeros((2, 2 * self.size))
-        self.crawled = self.best.copy()
+        self.crawled, self.grazed = self.best.copy(), self.best.copy()
         self.polished, self.terraced = np.zeros((2, 2 * self.size), dtype=bool)
         self.failed = np.zeros(self.size, dtype=bool)
         self.summits: list[tuple[Array, Array]] = []
@@ -57,10 +63,11 @@ class Hunt:
 
     def span(self, task: Indices) -> Array:
         """Return the range found so far in the box of each task."""
-        span = self.best[task] + self.best[task ^ 1]
+        span: Array = self.best[task] + self.best[task ^ 1]
         if np.isfinite(span).all():
             return span
-        return np.where(np.isfinite(span), span, np.abs(np.nan_to_num(self.best[task], posinf=0)))
+        sizes: Array = np.abs(np.nan_to_num(self.best[task], posinf=0))
+        return np.where(np.isfinite(span), span, sizes)
 
     def behind(self, task: Indices, signed: Array) -> Array:
         """Return how far values fall short of the best, as a share of the range."""
@@ -126,7 +133,8 @@ class Hunt:
             self._keep(box[failed], units[failed], np.full(failed.sum(), np.nan))
             slopes = np.nan_to_num(slopes, posinf=1e150, neginf=-1e150)
         pulled = self.space.pull(parameters, slopes)
-        return np.asarray(sign[:, None] * pulled * self.cubes.stretch(box, units))
+        pulled = sign[:, None] * pulled * self.cubes.stretch(box, units)
+        return np.where(np.isnan(pulled), 0.0, pulled)
 
     def climb(self, task: Indices, units: Array, signed: Array, tolerance: float) -> Summits:
         """Search locally from points with known values."""
@@ -154,7 +162,7 @@ class Hunt:
         self, task: Indices, units: Array, reach: float, tolerance: float, goal: Array
     ) -> Array:
         """Search without gradients, which mislead on a ridge or by a jump. Return the values."""
-        if not task.size or self.width > _MOST_EVOLVED or self.noisy:
+        if not task.size or self.width > MOST_EVOLVED or self.noisy:
             return np.full(task.size, -np.inf)
         columns, points = self.free.any(axis=0), units.copy()
         earlier = np.unique(task)
@@ -168,7 +176,7 @@ class Hunt:
         points[:, columns], values = evolve(
             value,
             units[:, columns],
-            reach * self.free[task // 2][:, columns],
+            np.where(self.free[task // 2][:, columns], reach, 0.0),
             tolerance * self.span(task),
             goal,
             rounds=100 + 60 * self.width,

@@ -14,6 +14,8 @@ from possibly.extension.engine import Result, contour_of_image
 from possibly.extension.evaluators import Evaluator
 from possibly.extension.problem import Problem, core_error
 from possibly.extension.ranges import Ranges
+from possibly.extension.search import Search
+from possibly.extension.space import Space
 from possibly.measure.contour import LineContour
 from possibly.numerics.arrays import EPSILON, Array, Indices, Mask
 from possibly.numerics.intervals import ENTIRE, OUT
@@ -21,7 +23,7 @@ from possibly.numerics.intervals import ENTIRE, OUT
 _EVEN = np.arange(1, 6)[:, None] / 6
 _AROUND = np.array([-0.04, -1e-3, 0.0, 1e-3, 0.04])[:, None]
 _MOST_CELLS = 2000
-_SCANNED, _MOST_TURNS = 1000, 200
+_SCANNED, _MOST_TURNS, _PILOT = 1000, 200, 10
 _SHORTFALL = 3e-6
 
 
@@ -46,8 +48,15 @@ class _Scan:
         self._sizes = np.abs(values)
         with np.errstate(invalid="ignore"):
             turning = np.diff(np.sign(np.diff(values))) != 0
+            self.creased = _creased(values)
         self.turns = self._y[1:-1][turning]
         self.turns = self.turns[:: 1 + self.turns.size // _MOST_TURNS]
+
+    def typical(self, space: Space) -> Array:
+        """Return a few bounded cuts of the other inputs, each with y held at another value."""
+        boxes = space.hulls(np.resize([0.01, 0.1, 0.3], _PILOT))
+        boxes[-1] = self._y[_SCANNED // _PILOT // 2 :: _SCANNED // _PILOT]
+        return np.asarray(boxes[..., np.isfinite(boxes).all(axis=(0, 1))])
 
     def poles(self, cells: _Cells) -> Mask:
         """Return the narrow cells over which c changes sign by growing rather than shrinking."""
@@ -56,6 +65,14 @@ class _Scan:
         narrow = cells.ends[1] - cells.ends[0] < (self._y[1] - self._y[0]) / 10
         least = np.minimum(cells.at_ends[:, 0].max(axis=0), -cells.at_ends[:, 1].min(axis=0))
         return np.asarray(narrow & (least > 100 * around))
+
+
+def _creased(values: Array) -> bool:
+    """Return whether evenly spaced values come down to zero in a kink, as those of |y| do."""
+    sizes, bends = np.abs(values), np.abs(np.diff(values, 2))
+    lowest = sizes[3:-3] <= np.minimum(np.minimum(sizes[2:-4], sizes[4:-2]), bends[2:-2])
+    sharp = bends[2:-2] > 3 * np.maximum(bends[:-4], bends[4:]) + 1e-6 * sizes[2:-4]
+    return bool((lowest & sharp).any())
 
 
 class Solutions:
@@ -130,8 +147,8 @@ class Solutions:
         inset = 1e-14 * (self._bounds[1] - self._bounds[0]) * self.searched
         cells[-1] = np.clip([low, high], self._bounds[0] + inset, self._bounds[1] - inset)
         ranges = self.solver.ranges(cells)
-        if self.searched:
-            ranges = _allowing_for_shortfall(ranges, cells)
+        if self._scan:
+            ranges = _allowing_for_shortfall(ranges, cells, creased=self._scan.creased)
         holds = np.zeros(box.size, dtype=bool)
         holds[ranges.owner[(ranges.outer[0] <= 0) & (ranges.outer[1] >= 0)]] = True
         if ranges.undefined.any():
@@ -146,6 +163,8 @@ class Solutions:
         first, last = cells.at_ends
         with np.errstate(all="ignore"):
             crossing = np.where(first * last < 0, first / (first - last), np.nan)
+        # An end that rests on zero, as that of |y − x| does, says nothing of where it leaves it.
+        crossing[np.abs(crossing - 0.5) > 0.4999] = np.nan
         estimate = np.where(np.isnan(crossing[0]), crossing[1], crossing[0])
         low, high = cells.ends
         close = np.clip(estimate + _AROUND, 0, 1)
@@ -182,13 +201,18 @@ def _between(box: Indices, edges: Array, at_edges: Array) -> _Cells:
     return cells.take(cells.ends[0] < cells.ends[1])
 
 
-def _allowing_for_shortfall(ranges: Ranges, boxes: Array) -> Ranges:
-    """Widen ends found inside a box: where c only touches zero, a search stops short of it."""
+def _allowing_for_shortfall(ranges: Ranges, boxes: Array, *, creased: bool) -> Ranges:
+    """Widen ends that may lie inside a box: where c only touches zero, a search stops short."""
     low, high = boxes[:, :1, ranges.owner], boxes[:, 1:, ranges.owner]
-    inside = ((low < ranges.points) & (ranges.points < high)).any(axis=0)
-    with np.errstate(invalid="ignore"):
+    # A kink just within a face looks to a finite difference like the face itself.
+    inside = ((low < ranges.points) & (ranges.points < high)).any(axis=0) | creased
+    with np.errstate(all="ignore"):
         width = np.nan_to_num(ranges.outer[1] - ranges.outer[0], posinf=0.0)
-    return ranges._replace(outer=ranges.outer + OUT * inside * _SHORTFALL * width)
+        # Where y alone varies, and by little more than rounding, it stops shorter still.
+        alone = ((low == high)[:-1].all(axis=0) & (low < high)[-1])[0]
+        grain = np.minimum(1024 * EPSILON * np.abs(high[-1, 0]) / (high - low)[-1, 0], 1)
+    share = inside * _SHORTFALL + np.where(alone, grain, 0)
+    return ranges._replace(outer=ranges.outer + OUT * share * width)
 
 
 def _as_ranges(box: Indices, outer: Array, inner: Array) -> Ranges:
@@ -203,7 +227,10 @@ def solve(equation: Result, bounds: tuple[float, float]) -> LineContour:
     problem, roots = equation.problem, model.used(None)
     if model.plan.roots[-1] not in roots:
         raise ValueError("The equation does not depend on its last argument, which is the unknown.")
-    scan = _Scan(model.evaluator(None), model.space.peak, bounds) if problem.searched else None
+    scan = None
+    if isinstance(problem.solver, Search):
+        scan = _Scan(model.evaluator(None), model.space.peak, bounds)
+        problem.solver.calibrate(scan.typical(problem.space))
     image = Solutions(problem, bounds, scan)
     core = image.at_levels(np.ones(1))
     if core.undefined.any():

@@ -10,17 +10,20 @@ _WITHIN_REACH = 0.15
 
 
 class Loans:
-    """Pairs each `task` of a hunt with a `source` at the lender's next level on either side."""
+    """Pairs each `task` of a hunt with a `source` at the lender's next level on either side.
+
+    A source is `from_below` if its level is the lower, and its box therefore the wider.
+    """
 
     def __init__(self, hunt: Hunt, levels: Array, lender: Hunt, known: Array) -> None:
-        self._hunt, self._lender = hunt, lender
+        self.hunt, self.lender = hunt, lender
         box, source = _neighbours(hunt, levels, lender, known)
         self.task, self.source = (np.concatenate([2 * at, 2 * at + 1]) for at in (box, source))
-        self._from_below = known[self.source // 2] <= levels[self.task // 2]
+        self.from_below = known[self.source // 2] <= levels[self.task // 2]
 
     def borrow(self, news: Mask, *, climbing: bool) -> None:
         """Try the lender's extremes that are `news`, which has the shape of what it has `held`."""
-        hunt, lender = self._hunt, self._lender
+        hunt, lender = self.hunt, self.lender
         rank, pair = np.nonzero(news[:, self.source])
         if not pair.size:
             return
@@ -42,7 +45,7 @@ class Loans:
 
     def _promising(self, task: Indices, units: Array, signed: Array, rank: Indices) -> Mask:
         """Return which lent points may lead to an extreme that is new and nearly the best."""
-        hunt = self._hunt
+        hunt = self.hunt
         behind = hunt.behind(task, signed)
         # One that is just as good is a mirror image, and stays so at every level.
         close = (behind > 1e-7) & ((behind < _WITHIN_REACH) | (rank == 0))
@@ -52,17 +55,17 @@ class Loans:
 
     def repeated(self) -> Mask:
         """Return the pairs whose task has a wider box's best. To confirm that one confirms both."""
-        same = self._lender.behind(self.source, self._hunt.best[self.task]) < 1e-7
-        return np.asarray(same & self._from_below)
+        same = self.lender.behind(self.source, self.hunt.best[self.task]) < 1e-7
+        return np.asarray(same & self.from_below)
 
     def inherit_doubt(self, pairs: Mask) -> None:
         """Leave the tasks of some pairs no surer than their sources."""
-        np.maximum.at(self._hunt.doubt, self.task[pairs], self._lender.doubt[self.source[pairs]])
+        np.maximum.at(self.hunt.doubt, self.task[pairs], self.lender.doubt[self.source[pairs]])
 
     def keep_terraces(self) -> None:
         """Keep a step as high as at the level below: just where a cut leaves it is unknown."""
-        hunt, lender = self._hunt, self._lender
-        stepped = self._from_below & hunt.terraced[self.task] & lender.terraced[self.source]
+        hunt, lender = self.hunt, self.lender
+        stepped = self.from_below & hunt.terraced[self.task] & lender.terraced[self.source]
         np.maximum.at(hunt.best, self.task[stepped], lender.best[self.source[stepped]])
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from possibly.extension import untraced
 from possibly.extension.branching import Effort
 from possibly.extension.dependence import Rule
 from possibly.extension.engine import contour_of_image
@@ -24,10 +25,8 @@ from possibly.extension.tracing import record, symbols
 from possibly.measure.contour import LineContour, VectorContour
 from possibly.measure.events import above, below, between
 from possibly.measure.sets import RealSet
-from possibly.numerics.arrays import Array
 
 _MOST_LISTED = 200_000
-_MOST_SAMPLED_DIMENSIONS = 10
 # How far the corner of a minimum is rounded off for a search, as a share of the margins' spread.
 _ROUNDING = 2e-4
 
@@ -55,7 +54,7 @@ def possibility(contour: LineContour | VectorContour, holds: Callable[[Any], Any
     try:
         condition = _condition(tape, holds, space)
     except UntraceableError as obstacle:
-        return _sampled(contour, space, holds, str(obstacle))
+        return untraced.possibility(contour, space, holds, str(obstacle))
     return _Margins(contour, space, tape).possibility(condition, wanted=True)
 
 
@@ -77,20 +76,10 @@ def _condition(tape: Forking, holds: Callable[[Any], Any], space: Space) -> int:
     return tape.follow(run, either_way)
 
 
-def _scattered(space: Space, levels: Array, generator: np.random.Generator) -> Array:
-    """Return a point within the cut at each level; for an unbounded cut, the peak."""
-    distinct, place = np.unique(levels, return_inverse=True)
-    boxes = space.hulls(distinct)[..., place]
-    low, high = boxes[..., np.isfinite(boxes).all(axis=(0, 1))].transpose(1, 2, 0)
-    if not len(low):
-        return space.peak[None]
-    return np.vstack([space.peak, space.place(low + generator.random(low.shape) * (high - low))])
-
-
 class _Margins:
     def __init__(self, contour: LineContour | VectorContour, space: Space, tape: Forking) -> None:
         self._contour, self._space, self._tape = contour, space, tape
-        self._typical = _scattered(space, np.full(32, 0.1), np.random.default_rng(0))
+        self._typical = untraced.scattered(space, np.full(32, 0.1), np.random.default_rng(0))
 
     def possibility(self, node: int, wanted: bool) -> float:
         """Return the possibility that a condition has the wanted value."""
@@ -145,32 +134,3 @@ class _Margins:
             problem, problem, [Given(source)], source.accuracy, problem.integer
         )
         return margin.supremum(margin.restrict(event))
-
-
-def _sampled(
-    contour: LineContour | VectorContour, space: Space, holds: Callable[[Any], Any], obstacle: str
-) -> float:
-    """Search with nothing but yes or no to go by: breed the highest of the points in the event."""
-    if space.size > _MOST_SAMPLED_DIMENSIONS:
-        raise ValueError(
-            f"In {space.size} dimensions a predicate must be traced, but {obstacle}. Write it with "
-            "NumPy, or ask marginal(function) about above() or below()."
-        )
-    generator = np.random.default_rng(0)
-    levels = np.concatenate([np.linspace(0.02, 1, 50), np.geomspace(1e-12, 0.01, 21)])
-    points = _scattered(space, np.repeat(levels, 150), generator)
-    elite, heights = np.empty((0, space.size)), np.empty(0)
-    for generation in range(40 + 30 * space.size):
-        (arguments,) = space.arguments(points)
-        found = contour.values(arguments * 1.0)
-        rising = np.flatnonzero(found > (heights.min() if heights.size >= 30 else 0))
-        inside = [at for at in rising.tolist() if holds(arguments[at])]
-        heights = np.append(heights, found[inside])
-        kept = np.argsort(-heights, kind="stable")[:30]
-        elite, heights = np.vstack([elite, points[inside]])[kept], heights[kept]
-        if not heights.size:
-            return float(levels.min())
-        base, a, b = elite[generator.integers(len(elite), size=(3, 90))]
-        inward = generator.random((90, 1)) ** (1 + generation) * (space.peak - base)
-        points = base + generator.normal(size=(90, 1)) * (a - b) + inward
-    return float(min(1.0, (2 * heights.max() - heights.min()) * (1 + 1e-6)))

@@ -12,6 +12,7 @@ from possibly.extension.formulas import Root
 from possibly.extension.inputs import Drawn, Idle, Input
 from possibly.extension.model import Model
 from possibly.extension.problem import Problem, core_error
+from possibly.extension.search import Search
 from possibly.extension.space import Space
 from possibly.measure.accuracy import Guarantee, Method
 from possibly.measure.contour import LineContour
@@ -20,7 +21,7 @@ from possibly.numerics.progress import progress
 from possibly.numerics.randomness import Streams
 from possibly.transforms.sampled import from_draws
 
-_CELLS = 2**21
+_CELLS, _PILOT = 2**21, 24
 _MOST_CELLS = 10**8
 # Thousands of ranges average their gaps out, so each gets little work.
 _EFFORT = Effort(tolerance=4e-3, boxes=24)
@@ -71,6 +72,8 @@ class Sampler:
         accuracy = replace(
             model.accuracy(self._roots, rule, method, route), seed=self._streams.seed
         )
+        if self._mixed and isinstance(search := self.problem.solver, Search):
+            accuracy = replace(accuracy, notes=(*accuracy.notes, *search.notes))
         if failures:
             note = f"{failures:,} of the draws count as the whole line: {example}"
             accuracy = replace(accuracy, notes=(*accuracy.notes, note))
@@ -130,6 +133,8 @@ class Sampler:
     def _ranges(self, space: Space, boxes: list[Array]) -> tuple[Array, Array]:
         """Return the intervals, and the points at which the function failed."""
         if self._mixed:
+            if isinstance(self.problem.solver, Search):
+                self.problem.solver.calibrate(np.concatenate(boxes)[..., :_PILOT])
             found = self.problem.solver.ranges(np.concatenate(boxes)).hulls(boxes[0].shape[2])
             points = np.concatenate(boxes)[:, 0] if len(found.points) == 0 else found.points[:, 0]
             return found.outer, space.place(np.nan_to_num(points[:, found.undefined].T))

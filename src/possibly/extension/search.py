@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from possibly.extension import finishing, moves
+from possibly.extension import finishing, jumps, moves
 from possibly.extension.evaluators import Evaluator
 from possibly.extension.hunt import ROUGH, Hunt
 from possibly.extension.lending import Loans, held
@@ -41,10 +41,11 @@ class Search:
         if not (survey := self._survey):
             return ["within the budget, each range had only a light search"] * self.spent
         hunt, notes = survey.hunt, []
-        if (task := np.flatnonzero(hunt.doubt)).size:
+        if hunt.doubt.any():
+            share = hunt.doubt.max() / hunt.span(hunt.tasks).max()
             notes.append(
                 "the function is too rugged for every end to be confirmed: some were widened by up "
-                f"to {(hunt.doubt[task] / hunt.span(task)).max():.1g} of the range, and may still "
+                f"to {share:.1g} of the whole range, and may still "
                 "fall short"
             )
         elif not (survey.tame or survey.exhausted):
@@ -58,7 +59,7 @@ class Search:
 
     def calibrate(self, boxes: Array) -> None:
         """Tell from some typical boxes whether a light search will do for those without levels."""
-        if self._light is None and not self.spent:
+        if self._light is None and boxes.size and not self.spent:
             self._light = True
             with np.errstate(all="ignore"):
                 hunt = Hunt(self.evaluator, self._space, boxes, lambda amount: None)
@@ -118,6 +119,7 @@ class Search:
             for summits in survey.hunt.summits:
                 hunt.adopt(*summits)
             Trials(hunt).settle(_ROUNDS)
+        jumps.follow(loans, survey.brinks)
         finishing.polish(hunt, self._tolerance)
         finishing.crawl(hunt)
         loans.inherit_doubt(np.ones(loans.task.size, dtype=bool))

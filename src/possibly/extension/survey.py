@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from possibly.extension import moves, scouting
+from possibly.extension import jumps, moves, scouting
 from possibly.extension.evaluators import ExhaustedError
 from possibly.extension.finishing import crawl, polish
 from possibly.extension.hunt import ROUGH, SHORT, Hunt
@@ -28,11 +28,15 @@ _MANY = 200
 
 
 class Survey:
-    """Searches the boxes of some `levels`. A `cheap` function is explored further."""
+    """Searches the boxes of some `levels`. A `cheap` function is explored further.
+
+    `brinks` marks the tasks whose best lies across a jump from that of the next level up.
+    """
 
     def __init__(self, hunt: Hunt, levels: Array, tolerance: float, *, cheap: bool) -> None:
         self.hunt, self.levels, self._tolerance = hunt, levels, tolerance
         self.tame, self.exhausted = True, False
+        self.brinks = np.zeros(hunt.tasks.size, dtype=bool)
         self._generosity = 8 if cheap and hunt.width < 50 else 1
         self._climbing = hunt.width < _MANY or cheap or not hunt.space.flat
         self._loans = Loans(hunt, levels, hunt, levels)
@@ -62,7 +66,7 @@ class Survey:
             # A budget may end the survey early, so a small one is completed first.
             stages[3:3] = [lambda: moves.scatter(hunt, explored, 8, alike=True), *stages[2::4]]
         if width <= moves.MOST_SCANNED:
-            stages.append(self._persist)
+            stages += [self._persist, self._follow_jumps]
         for stage in stages if width else stages[:1]:
             try:
                 stage()
@@ -177,6 +181,16 @@ class Survey:
                 self._exchange(climbing=True)
         finally:
             trials.widen()
+
+    def _follow_jumps(self) -> None:
+        """Follow each jump inwards, level by level, until the cuts no longer reach it."""
+        hunt, tried = self.hunt, np.zeros(self.hunt.tasks.size, dtype=bool)
+        while True:
+            self.brinks, before = jumps.brinks(self._loans), hunt.best.copy()
+            tried[jumps.follow(self._loans, self.brinks & ~tried)] = True
+            if not (hunt.best > before).any():
+                return
+            self._exchange(climbing=True)
 
 
 def _both_ends(boxes: Indices) -> Indices:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from possibly.numerics.arrays import Array, Indices
+from possibly.numerics.arrays import FAR, Array, Indices
 
 _MEMORY = 8
 _FIRST_STEP = 0.2
@@ -40,21 +40,19 @@ def _direction(gradient: Array, moves: Array, changes: Array, reach: Array) -> A
     """Return the quasi-Newton step from past moves and falls in gradient, the latest first."""
     step, weights = gradient.copy(), []
     scale = reach / np.maximum(np.abs(gradient).max(axis=1), 1e-300)
-    curvatures = [_dot(move, change) for move, change in zip(moves, changes, strict=True)]
-    inverses = [np.where(curvature > 0, 1 / curvature, 0.0) for curvature in curvatures]
-    for move, change, inverse in zip(moves, changes, inverses, strict=True):
+    curvatures = np.einsum("kij,kij->ki", moves, changes)
+    inverses = np.where(curvatures > 0, 1 / curvatures, 0.0)
+    pairs = list(zip(moves, changes, inverses, strict=True))
+    for move, change, inverse in pairs:
         weights.append(inverse * _dot(move, step))
         step -= weights[-1][:, None] * change
-    if curvatures:
+    if pairs:
         scale = np.where(curvatures[0] > 0, curvatures[0] / _dot(changes[0], changes[0]), scale)
     step *= scale[:, None]
-    for move, change, inverse, weight in [*zip(moves, changes, inverses, weights, strict=True)][
-        ::-1
-    ]:
+    for (move, change, inverse), weight in zip(pairs[::-1], weights[::-1], strict=True):
         step += (weight - inverse * _dot(change, step))[:, None] * move
-    return np.asarray(
-        np.nan_to_num(step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / 1e3))
-    )
+    step /= np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / 1e3)
+    return np.where(np.isfinite(step), step, 0.0)
 
 
 def climb(
@@ -78,9 +76,7 @@ def climb(
     going = moved = np.flatnonzero(np.isfinite(values))
     for turn in range(rounds):
         if moved.size:
-            fresh = np.nan_to_num(
-                slope(moved, points[moved], values[moved]), posinf=1e150, neginf=-1e150
-            )
+            fresh = np.fmin(np.fmax(slope(moved, points[moved], values[moved]), -FAR), FAR)
             changes[0, moved] = (gradient[moved] - fresh) * (turn > 0)
             gradient[moved], free = fresh, _free(points[moved], fresh)
             steps, falls = (each[: min(turn, _MEMORY), moved] * free for each in (moves, changes))
@@ -100,7 +96,7 @@ def climb(
         better = gain > 1e-4 * promise
         # After a failure, go to the top of the parabola through what is known, within reason.
         least = 1e-3 if turn == 0 else 0.1
-        length[going] *= np.clip(np.nan_to_num(promise / (promise - gain) / 2), least, 0.5)
+        length[going] *= np.fmin(np.fmax(promise / (promise - gain) / 2, least), 0.5)
         moved = going[better]
         points[moved], values[moved] = trial[better], found[better]
         reach[moved] = np.minimum(4 * np.abs(move[better]).max(axis=1), 1e3)
