@@ -41,6 +41,7 @@ REFUSALS = {
     "audit d.csv --model normal --replications 1000000000": "1,000,000",
     "infer d.csv --model normal --workers 100000": "1,024",
     "ps.load('huge')": "50 MB",
+    "ps.transform(range(10**10))": "100,000,000 rows",
     f"ps.extend(max, {SMALL}, {SMALL}, draws=10**9)": "10,000,000",
     f"ps.extend(max, *[{SMALL}] * 20_000)": "10,000",
     "ps.MassFunction({frozenset(range(40)): 1}).table()": "24 labels",
