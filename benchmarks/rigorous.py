@@ -39,12 +39,12 @@ def maximum(codac, function, whole, slack):
                 slope, side = slopes(0, at), box[at]
                 if slope.lb() >= 0 or slope.ub() <= 0:
                     box[at] = codac.Interval(side.ub() if slope.lb() >= 0 else side.lb())
-                smears.append(min(slope.mag(), 1e300) * box[at].diam())
+                smears.append((min(slope.mag(), 1e300) * box[at].diam(), box[at].diam()))
             best = max(best, function.eval(codac.IntervalVector(box.mid())).lb())
             axis = smears.index(max(smears))
             heapq.heappush(heap, (-function.eval(box).ub(), next(order), box, axis))
         bound, _, box, axis = heapq.heappop(heap)
-        if -bound <= best + slack:
+        if -bound <= best + slack or not box[axis].is_bisectable():
             break
         fresh = box.bisect(axis)
     return -bound

@@ -90,9 +90,13 @@ def compiled(formula, inputs, library):
     return eval(f"lambda {', '.join(inputs)}: {formula}", vars(library).copy())
 
 
-def cuts(function, corners):
+def contour(function, corners):
     inputs = [ps.triangular(*each) for each in corners]
-    p = ps.extend(function, *inputs, dependence="noninteractive")
+    return ps.extend(function, *inputs, dependence="noninteractive")
+
+
+def cuts(function, corners):
+    p = contour(function, corners)
     return np.array([p.cut(alpha).hull for alpha in LEVELS])
 
 
@@ -145,11 +149,22 @@ def distance_from(reference):
     return lambda ends: float((np.abs(ends[:20] - reference[:20]) / width).max())
 
 
+def errors(function, corners, reference=None):
+    """Measure by published cuts; else ours by its proven gap, and a peer's by ours."""
+    if reference is not None:
+        return distance_from(reference), distance_from(reference)
+    attained, gap = recipe(function, corners), contour(function, corners).accuracy.gap
+
+    def error(ends):
+        missed = (attained - ends[:20]) * [-1, 1] / np.diff(attained)
+        return max(gap, missed.max())
+
+    return error, distance_from(cuts(function, corners))
+
+
 def standard(name, formula, inputs, reference=None):
     function, corners = compiled(formula, inputs, np), list(inputs.values())
-    error = distance_from(recipe(function, corners) if reference is None else reference)
-    peer_error = None if reference is None else error
-
+    error, peer_error = errors(function, corners, reference)
     for peer, title, target in [
         (recipe, "corners, Sobol and L-BFGS-B", 2),
         (evolution, "differential evolution", 10),
@@ -168,7 +183,7 @@ def standard(name, formula, inputs, reference=None):
 
 def against_codac(name, formula, inputs, process):
     function, corners = compiled(formula, inputs, np), list(inputs.values())
-    error = distance_from(recipe(function, corners))
+    error, peer_error = errors(function, corners)
     boxes = by_level(lambda *box: box, corners).tolist()
     return Case(
         f"Proven cuts of {name}, 21 levels",
@@ -176,7 +191,7 @@ def against_codac(name, formula, inputs, process):
         "branch and bound on codac",
         lambda: np.array(process.submit(rigorous.ranges, formula, list(inputs), boxes).result()),
         error=error,
-        peer_error=error,
+        peer_error=peer_error,
         target=2,
         wall=True,
     )

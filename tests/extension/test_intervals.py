@@ -23,6 +23,8 @@ CASES = {
     "general power": (np.power, lambda a, b: a**b, (0.01, 9)),
     "hypot": (np.hypot, M.hypot, ANY),
     "maximum": (np.maximum, max, ANY),
+    "modulo": (lambda a, _: a % 0.7, lambda a, _: a % M.mpf(0.7), ANY),
+    "floor": (lambda a, _: a // 0.7, lambda a, _: M.floor(a / M.mpf(0.7)), ANY),
     "cube": (lambda a, _: a**3, lambda a, _: a**3, ANY),
     "inverse square": (lambda a, _: a**-2, lambda a, _: a**-2, ANY),
     "fraction": (lambda a, _: a**-0.3, lambda a, _: a ** M.mpf(-0.3), POSITIVE),

@@ -128,6 +128,20 @@ def test_a_true_pole_stays_one():
     ]
 
 
+def test_a_remainder_of_a_count_is_exact():
+    count = ps.finite(dict.fromkeys(range(7), 1))
+    p = ps.extend(lambda n, x: np.where(n % 3 == 0, 0, x) + 10 * (n // 3), count, ps.vacuous(1, 2))
+    expected = [(0, 0), (1, 2), (10, 10), (11, 12), (20, 20)]
+    np.testing.assert_allclose(p.cut(1).intervals, expected, atol=1e-6)
+
+
+def test_a_failure_is_found_among_poles():
+    inputs = ps.gaussian(9, 1), ps.gaussian(6, 1), ps.gaussian(20, 1)
+    p = fuzzy(lambda x, y, z: 1 / (np.log(x / y) + 9 + z / x + 1 / z), *inputs)
+    assert p.cut(1.9e-9).hull == (-math.inf, math.inf)
+    assert np.isfinite(p.cut(1e-4).hull).all()
+
+
 def test_a_function_that_tells_symbols_from_numbers_is_searched():
     p = ps.extend(lambda x: x * (2 if isinstance(x, float) else 1), T(-1, 0, 1))
     assert p.accuracy.method == "searched"

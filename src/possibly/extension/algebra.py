@@ -100,7 +100,8 @@ class Algebra:
 
     def flat(self, op: str, parts: Parts, kept: Iterable[int] = ()) -> Parts:
         """Return the parts of the parts, down to those that are `kept` or of another kind."""
-        found, pending, whole = [], list(parts), frozenset(kept)
+        found: list[tuple[int, int]] = []
+        pending, whole = list(parts), frozenset(kept)
         while pending:
             node, weight = pending.pop()
             kind, inner, _ = self.terms[node]

@@ -65,7 +65,7 @@ class Bounder:
         (value,), _, feasible, _ = self.program.enclose(np.stack([points, points], axis=1))
         value = _signed(value, sign)
         value[0, ~feasible] = -np.inf
-        return value
+        return np.asarray(value)
 
     def climbed(self, points: Array, sign: Array, root: Array, gap: Array) -> Array:
         """Return better points in bounded boxes, where sign × f could rise by at most `gap`."""

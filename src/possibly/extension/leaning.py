@@ -35,9 +35,12 @@ class Leaning:
             if step.op in ("negative", "scale"):
                 self.forms[index] = form
                 return ends
-            low, high = form.ends
-            ends = np.array([np.fmax(ends[0], low), np.fmin(ends[1], high)])
-            self.forms[index] = affine.tighter(form, ends)
+            ends, plain = form.ends, ends
+            np.fmax(ends[0], plain[0], out=ends[0])
+            np.fmin(ends[1], plain[1], out=ends[1])
+            # A sum's remainder is within its interval if those of its terms are.
+            summed = step.op in ("add", "subtract")
+            self.forms[index] = form if summed else affine.tighter(form, ends)
         return ends
 
     def form(self, index: int, held: list[Array]) -> Form:

@@ -11,8 +11,9 @@ import numpy as np
 from possibly.extension.branching import Effort
 from possibly.extension.dependence import ASSUMPTIONS, Rule, is_vacuous
 from possibly.extension.evaluators import BlackBox, Called, Caller, Evaluator, Traced
-from possibly.extension.formulas import Plan, Random, Root
+from possibly.extension.formulas import Random, Root
 from possibly.extension.inputs import Drawn, Input, Labels, Line, as_points
+from possibly.extension.planning import Plan
 from possibly.extension.problem import Problem, arguments_at, core_error, traced_solver, uses
 from possibly.extension.program import Program
 from possibly.extension.search import Search

@@ -191,7 +191,9 @@ OPERATIONS: dict[str, Operation] = {
     ),
     "log_gamma": _special("gammaln", special.log_gamma, lambda g, y, a: g.apply("digamma", a)),
     "absolute": Operation(np.abs, iv.magnitude, 0, lambda g, y, a: [g.apply("side", a)]),
-    "floor": Operation(np.floor, np.floor, 0, lambda g, y, a: [g.apply("stairs", a)]),
+    # These two divide by a positive constant.
+    "floor": Operation(np.floor_divide, iv.floor_divide, 0, slopes.floor, numbered=True),
+    "modulo": Operation(np.remainder, iv.remainder, 1, slopes.modulo, numbered=True),
     "maximum": _LARGER,
     "minimum": _SMALLER,
     # Conditions take the values 0 and 1.
@@ -248,11 +250,13 @@ OPERATIONS: dict[str, Operation] = {
     "leads": Operation(lambda a, b: (1 + np.sign(a - b)) / 2, _leads),
     "jump": _flat(lambda a: iv.spike(iv.touches_zero(a), 0.0)),
     "wall": _flat(lambda a: iv.spike(iv.touches_zero(a), -np.inf)),
-    "stairs": _flat(lambda a: iv.spike(np.floor(a[1]) >= a[0], 0.0)),
+    "stairs": Operation(
+        lambda a, _: np.zeros_like(a), lambda a, c: iv.spike(iv.wraps(a, c), 0.0), numbered=True
+    ),
 }
 
 CONDITIONS = frozenset({"positive", "nonnegative", "either", "both", "not"})
-JUMPS = CONDITIONS | {"where", "floor", "guard"}
+JUMPS = CONDITIONS | {"where", "floor", "modulo", "guard"}
 
 
 def domain_of(op: str, number: float) -> tuple[float, float] | None:

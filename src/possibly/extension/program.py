@@ -71,7 +71,8 @@ class Program:
     def keeps_integers(self) -> bool:
         """Whether whole inputs give a whole value."""
         return all(
-            op in _KEEP_WHOLE or (op in ("constant", "scale", "power") and number % 1 == 0)
+            op in _KEEP_WHOLE
+            or (op in ("constant", "scale", "power", "modulo") and number % 1 == 0)
             for op, _, number in self.steps
         )
 

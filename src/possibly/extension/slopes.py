@@ -98,3 +98,11 @@ def larger(g: Graph, _: int, a: int, b: int) -> list[int]:
 
 def where(g: Graph, _: int, condition: int, a: int, b: int) -> list[int]:
     return [g.apply("subtract", a, b), condition, g.apply("not", condition)]
+
+
+def floor(g: Graph, _: int, a: int, divisor: float) -> list[int]:
+    return [g.apply("stairs", a, number=divisor)]
+
+
+def modulo(g: Graph, y: int, a: int, divisor: float) -> list[int]:
+    return [g.apply("subtract", g.constant(1.0), *floor(g, y, a, divisor))]

@@ -56,8 +56,6 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     "ceil": lambda a: -np.floor(-a),
     "rint": _rint,
     "trunc": _trunc,
-    "floor_divide": lambda a, b: np.floor(a / b),
-    "remainder": lambda a, b: np.clip(a - b * np.floor(a / b), np.minimum(b, 0), np.maximum(b, 0)),
     "fmod": lambda a, b: np.sign(a) * (abs(a) % abs(b)),
     "sign": lambda a: (a > 0) - (a < 0),
     "copysign": lambda a, b: np.where(b < 0, -abs(a), abs(a)),

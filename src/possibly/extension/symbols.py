@@ -67,6 +67,17 @@ def _power(base: "Symbol", power: "Symbol") -> "Symbol":
     return _step("power", base, number=exponent)
 
 
+def _floor_divide(a: "Symbol", b: "Symbol") -> Any:
+    divisor = a.tape.value(b.node) or 0.0
+    return _step("floor", a, number=divisor) if 0 < divisor < math.inf else np.floor(a / b)
+
+
+def _remainder(a: "Symbol", b: "Symbol") -> Any:
+    if 0 < (divisor := a.tape.value(b.node) or 0.0) < math.inf:
+        return _step("modulo", a, number=divisor)
+    return np.clip(a - b * np.floor(a / b), np.minimum(b, 0), np.maximum(b, 0))
+
+
 def truth(a: "Symbol") -> "Symbol":
     """Return the condition that a is not zero."""
     value = a.tape.value(a.node)
@@ -94,7 +105,7 @@ def _where(condition: "Symbol", a: "Symbol", b: "Symbol") -> "Symbol":
 
 
 _DIRECT = (
-    "add subtract multiply divide negative absolute minimum maximum floor sqrt cbrt exp expm1 log "
+    "add subtract multiply divide negative absolute minimum maximum sqrt cbrt exp expm1 log "
     "log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh "
     "ndtr ndtri erf erfc log_gamma patched"
 )
@@ -103,6 +114,9 @@ _RULES: dict[str, Callable[..., Any]] = {
     **{name: functools.partial(_step, name) for name in _DIRECT.split()},
     **dict.fromkeys(["power", "float_power"], _power),
     **FORMULAS,
+    "floor": lambda a: _step("floor", a, number=1.0),
+    "floor_divide": _floor_divide,
+    "remainder": _remainder,
     "where": _where,
     "greater": lambda a, b: _step("positive", a - b),
     "less": lambda a, b: _step("positive", b - a),
@@ -193,7 +207,7 @@ class Symbol(NDArrayOperatorsMixin):
         self.tape.refuse("it needs a plain number, as the math module does")
 
     def __round__(self, decimals: int = 0) -> Any:
-        return np.round(self, decimals)  # type: ignore[call-overload]
+        return np.round(self, decimals)
 
     __int__ = __index__ = __float__
     # As for a float, `x += y` makes a new value.

@@ -29,8 +29,9 @@ class Form(NamedTuple):
     @classmethod
     def of(cls, center: Array, leans: Array, remainder: Array, size: Array | float = 0.0) -> "Form":
         """Return a form, allowing for rounding in it and in terms of the given size."""
-        spread = np.abs(leans).sum(axis=0)
-        rounding = (len(leans) + 8) * EPSILON * (np.abs(center) + spread + remainder + size)
+        spread = np.add.reduce(np.abs(leans))
+        rounding = np.abs(center) + spread + remainder + size
+        rounding *= (len(leans) + 8) * EPSILON
         remainder = remainder + rounding + _UNDERFLOW
         return cls(center, leans, remainder, spread + remainder + rounding)
 
@@ -66,7 +67,10 @@ def square(a: Form) -> Form:
 
 
 def scale(a: Form, factor: Array | float) -> Form:
-    return Form.of(a.center * factor, a.leans * factor, a.remainder * np.abs(factor))
+    center, size = a.center * factor, np.abs(factor)
+    radius = a.radius * size
+    rounding = 4 * EPSILON * (np.abs(center) + radius) + _UNDERFLOW
+    return Form(center, a.leans * factor, a.remainder * size + rounding, radius + 2 * rounding)
 
 
 def multiply(a: Form, b: Form) -> Form:
@@ -97,14 +101,13 @@ def curved(function: ArrayFunction, a: Form, ends: Array, bends_one_way: Mask | 
 
 def tighter(form: Form, ends: Array) -> Form:
     """Return the form, or the plain interval wherever the form's remainder alone is wider."""
-    poor = ~(form.remainder < ends[1] / 2 - ends[0] / 2) | ~(form.radius < np.inf)
-    if not poor.any():
-        return form
     half = ends[1] / 2 - ends[0] / 2
-    half += 4 * EPSILON * np.maximum(-ends[0], ends[1]) + _UNDERFLOW
-    return either(
-        poor, Form(ends[0] / 2 + ends[1] / 2, np.zeros(1), half, half * (1 + 4 * EPSILON)), form
-    )
+    good = form.remainder < half
+    if good.all():
+        return form
+    center = ends[0] / 2 + ends[1] / 2
+    half += 4 * EPSILON * (np.abs(center) + half) + _UNDERFLOW
+    return either(good, form, Form(center, np.zeros(1), half, half * (1 + 4 * EPSILON)))
 
 
 def either(first: Mask, a: Form, b: Form) -> Form:

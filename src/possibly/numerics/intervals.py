@@ -170,6 +170,23 @@ def tangent(a: Array) -> Array:
     return np.where(_holds_multiple(a / math.pi, 0.5), ENTIRE, np.tan(a))
 
 
+def floor_divide(a: Array, divisor: float) -> Array:
+    """Return ⌊a/divisor⌋ for a positive divisor, exactly unless it is huge."""
+    rough = a / divisor
+    return np.where(np.abs(rough) < 1e15, a // divisor, rough * (1 + OUT * np.sign(rough) * 1e-14))
+
+
+def wraps(a: Array, divisor: float) -> Mask:
+    """Return whether a multiple of a positive divisor lies in an interval, ends included."""
+    low, high = floor_divide(a, divisor)
+    return np.asarray(~(low == high) | (a[0] % divisor == 0))
+
+
+def remainder(a: Array, divisor: float) -> Array:
+    low, high = floor_divide(a, divisor)
+    return np.where(low == high, a % divisor, np.maximum(OUT, 0) * divisor)
+
+
 def choose(condition: Array, a: Array, b: Array) -> Array:
     """Return a where a condition of 0 or 1 is surely 1, b where it is surely 0, else both."""
     return np.where(condition[0] > 0, a, np.where(condition[1] > 0, hull(a, b), b))
