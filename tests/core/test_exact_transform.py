@@ -367,3 +367,8 @@ def test_a_ragged_cdf_has_no_density_but_has_tails():
         ps.transform(by_cdf_alone(law))
     x = np.linspace(2, 28, 50)
     close(ps.transform(by_cdf_alone(law), "cumulative").contour(x), law.cdf(x))
+
+
+@pytest.mark.parametrize("law", [stats.gamma(1e7), stats.beta(1e9, 2e10), stats.f(1e9, 1e9)])
+def test_a_density_that_has_lost_digits(law):
+    close(np.diff(law.cdf(ps.transform(law).region(0.1).intervals)), [[0.1]], atol=2e-9)

@@ -26,13 +26,36 @@ def test_regions_hold_their_probability(name, shapes, effort):
     for _ in range(1 if discrete or name in SLOW else max(1, effort // 5)):
         scale = 10 ** rng.uniform(-12, 12)
         law = family(*shapes) if discrete else family(*shapes, scale * rng.normal(), scale)
-        p = ps.transform(law)
-        for confidence in (0.3, 0.95, 0.9999):
-            low, high = np.transpose(p.region(confidence).intervals)
-            with warnings.catch_warnings(action="ignore"):
-                held = np.sum(law.cdf(high) - law.cdf(low - discrete))
-            assert held >= confidence - 1e-8
-            assert held <= confidence + 1e-8 or discrete or name in ("trapezoid", "uniform")
+        surplus = held_beyond_confidence(law)
+        assert surplus.min() >= -1e-8
+        assert surplus.max() <= 1e-8 or discrete or name in ("trapezoid", "uniform")
+
+
+def held_beyond_confidence(law):
+    p, confidences = ps.transform(law), np.array([0.3, 0.95, 0.9999])
+    discrete = isinstance(law.dist, stats.rv_discrete)
+    ends = [np.transpose(p.region(confidence).intervals) for confidence in confidences]
+    with warnings.catch_warnings(action="ignore"):
+        return [np.sum(law.cdf(high) - law.cdf(low - discrete)) for low, high in ends] - confidences
+
+
+def test_random_shapes(effort):
+    rng = np.random.default_rng(0)
+    # SciPy's own cdf cannot check the heavy tails of these three.
+    left_out = SLOW | {"betanbinom", "jf_skew_t", "zipf"}
+    shaped = [
+        (name, s) for name, s in CATALOGUE if name not in left_out and np.isscalar([*s, []][0])
+    ]
+    for index in rng.integers(len(shaped), size=20 * effort):
+        name, shapes = shaped[index]
+        varied = [shape * 10 ** rng.uniform(-1, 1) for shape in shapes]
+        varied = [
+            round(new) if type(old) is int else new for old, new in zip(shapes, varied, strict=True)
+        ]
+        with warnings.catch_warnings(action="ignore"):
+            law = getattr(stats, name)(*varied)
+            allowed = not np.isnan(law.support()[0])
+        assert not allowed or held_beyond_confidence(law).min() >= -1e-8, (name, varied)
 
 
 SOURCES = {

@@ -9,7 +9,7 @@ from possibly.measure.contour import FiniteContour, LineContour
 from possibly.measure.piecewise import Piecewise, Steps
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import Array, real_array
-from possibly.transforms.laws import Law
+from possibly.transforms.laws import Law, log_noise
 from possibly.transforms.level_mass import LevelMass
 from possibly.transforms.orders import Order, describe, user_order
 from possibly.transforms.survey import survey
@@ -81,14 +81,11 @@ def from_discrete(law: Law, order: Order) -> LineContour:
     return _Wide(tails, order)
 
 
-def _log_noise(law: Law, center: float, spread: float) -> float:
+def _tie_width(law: Law, center: float, spread: float) -> float:
     """Return how far apart the log masses of outcomes that truly tie may be computed."""
     if spread < 100:
         return 1e-10
-    # So wide a law is smooth, and all that its high differences leave is rounding error.
-    with np.errstate(invalid="ignore"):
-        rough = np.abs(np.diff(law.log_density(center + np.arange(48.0)), 8))
-    return float(np.clip(np.nan_to_num(np.median(rough)) / 8, 1e-14, 1e-3))
+    return float(np.clip(log_noise(law, center, 1.0), 1e-14, 1e-3))
 
 
 def _listed(law: Law, order: Order, outcomes: Array) -> "_Listed":
@@ -100,7 +97,7 @@ def _listed(law: Law, order: Order, outcomes: Array) -> "_Listed":
     window, bounds = outcomes[[0, -1]], np.array([law.low, law.high])
     outcomes, logs, masses = (values[masses > 0] for values in (outcomes, logs, masses))
     if order is None:
-        noise = _log_noise(law, outcomes[masses.argmax()], 0.4 / masses.max())
+        noise = _tie_width(law, outcomes[masses.argmax()], 0.4 / masses.max())
         heights = listed_heights(masses, logs, noise=1e-10 if law.atoms is not None else noise)
     elif callable(order):
         heights = listed_heights(masses, user_order(order, outcomes[masses > 1e-13])(outcomes))
@@ -137,7 +134,7 @@ class _Wide(Piecewise):
         self._law, edges = tails.law, survey(tails)
         self._mass = LevelMass(tails, order, edges)
         spread = tails.upper.rungs[1] - tails.median
-        self._noise = _log_noise(self._law, tails.median, spread) if order is None else 0.0
+        self._noise = _tie_width(self._law, tails.median, spread) if order is None else 0.0
         # Noise of size e in a log mass blurs the ranking within sqrt(2e) deviations of the mode.
         self.accuracy = _accuracy(self._law.name, order, max(1e-9, np.sqrt(2 * self._noise)))
         self._knots = np.union1d(self._mass.order.knots, edges)

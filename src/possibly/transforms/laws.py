@@ -41,6 +41,13 @@ class Law:
     rough: bool = False
 
 
+def log_noise(law: Law, start: float, step: float) -> float:
+    """Return how far the rounding errors of a log density can differ, where it is smooth."""
+    with np.errstate(invalid="ignore"):
+        left_over = np.abs(np.diff(law.log_density(start + step * np.arange(48)), 8))
+    return float(np.nan_to_num(np.median(left_over), posinf=0.0)) / 8
+
+
 def is_law(source: object) -> bool:
     """Return whether `source` is a univariate SciPy distribution."""
     return isinstance(source, Law) or (

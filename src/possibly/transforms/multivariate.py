@@ -7,7 +7,7 @@ import numpy as np
 
 from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.contour import Contour
-from possibly.numerics.arrays import Array, ArrayFunction
+from possibly.numerics.arrays import Array, ArrayFunction, real_array
 from possibly.numerics.functions import quietly
 from possibly.numerics.randomness import MAX_DRAWS, Streams
 from possibly.shapes.elliptical import Elliptical
@@ -28,7 +28,7 @@ def is_multivariate(source: object) -> bool:
 def simulate(source: Any, size: int, rng: np.random.Generator) -> Array:
     """Return draws along the first axis."""
     draws = source.rvs(size=size, random_state=rng)
-    return np.asarray(np.column_stack(draws) if isinstance(draws, tuple) else draws, dtype=float)
+    return real_array(np.column_stack(draws) if isinstance(draws, tuple) else draws, "a draw")
 
 
 def from_multivariate(source: Any, order: Order, streams: Streams, draws: int | None) -> Contour:

@@ -6,10 +6,11 @@ import numpy as np
 import scipy
 
 from possibly.numerics.arrays import FAR, Array, ArrayFunction, Mask
-from possibly.transforms.laws import Law
+from possibly.transforms.laws import Law, log_noise
 
 _TOLERANCE = 1e-9  # A share of the nearer tail. Tails that hold less are continued, not measured.
 _ROUNDED = 1e-6  # A smaller tail has lost that share to the rounding of 1 − cdf.
+_NOISY = 3e-9
 _MOST_NODES, _MOST_STEPS, _HALVINGS = 3000, 100, 12
 
 
@@ -76,6 +77,14 @@ class _Odds:
         return np.asarray(rate + scipy.special.log_expit(z) + scipy.special.log_expit(-z))
 
 
+def is_noisy(law: Law, quartiles: Array) -> bool:
+    """Return whether the density has lost digits, as that of Gamma(10⁷) has."""
+    # A power of two keeps the points evenly spaced, so that their own rounding is not counted.
+    step = 2 ** np.floor(np.log2(max(1e-6 * np.ptp(quartiles), 1e-300)))
+    start = quartiles[0]
+    return bool(step >= 4 * np.spacing(abs(start))) and log_noise(law, start, step) > _NOISY
+
+
 def splined(law: Law, quartiles: Array) -> Law:
     """Return the law with the spline's density, and its cdf wherever that has proved right."""
     x, odds, failed = _refined(law, _Axis(law, quartiles), quartiles)
@@ -91,7 +100,7 @@ def splined(law: Law, quartiles: Array) -> Law:
         return tail
 
     cdf, sf = checked(law.cdf, odds.cdf), checked(law.sf, odds.sf)
-    return replace(law, log_density=_levelled(odds.log_density, x), cdf=cdf, sf=sf)
+    return replace(law, log_density=_levelled(odds.log_density, x), cdf=cdf, sf=sf, rough=True)
 
 
 def _levelled(log_density: ArrayFunction, nodes: Array) -> ArrayFunction:

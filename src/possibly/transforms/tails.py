@@ -9,7 +9,7 @@ from possibly.numerics.bisection import boundary
 from possibly.numerics.grids import ladder
 from possibly.numerics.tables import Table
 from possibly.transforms.laws import Law
-from possibly.transforms.splined import splined
+from possibly.transforms.splined import is_noisy, splined
 
 _SMALL = 1e-6  # Below this, 1 − cdf has lost too many digits.
 _LOG_TINY = -691.0  # A tail below 1e-300 is left as SciPy gives it.
@@ -146,7 +146,9 @@ class Tails:
 
     def __init__(self, law: Law) -> None:
         self.quartiles = _quartiles(law)
-        law = self.law = splined(law, self.quartiles) if law.rough else law
+        if law.rough or (not law.discrete and is_noisy(law, self.quartiles)):
+            law = splined(law, self.quartiles)
+        self.law = law
         lower, self.median, upper = self.quartiles
         least = max(float(law.discrete), np.spacing(abs(self.median)))
         self.lower = Tail(law, -1, self.median, max(self.median - lower, least))
