@@ -12,7 +12,7 @@ from possibly import models
 
 PAGE = Path(__file__).parents[1] / "docs" / "coverage.md"
 HEADER = "| Model and design | Quantity | Replications | 95% | 80% | Chi-square 95% | Wald 95% |"
-MANY, SOME, FEW = 1000, 600, 250
+MANY, SOME, FEW = 4000, 1000, 300
 
 
 class Case(NamedTuple):
@@ -42,7 +42,7 @@ def samples():
         pair,
         "difference",
         spreads,
-        MANY,
+        SOME,
     )
     pairs, near = (some(5), np.sin(some(5))), {"mean_x": 0.1, "sd_x": 1, "correlation": 0.9}
     for quantity in ("correlation", "mean_ratio"):
@@ -79,7 +79,7 @@ def counts():
 def lifetimes():
     cut = stats.CensoredData(uncensored=[0.3, 0.5, 0.8, 1.1, 1.3, 1.7], right=[0.6, 1.0, 1.5, 2.0])
     yield Case("Exponential, n = 2", models.Exponential(), some(2), "rate", {}, MANY)
-    yield Case("Exponential, n = 10, 4 censored", models.Exponential(), cut, "rate", {}, MANY)
+    yield Case("Exponential, n = 10, 4 censored", models.Exponential(), cut, "rate", {}, SOME)
     yield Case(
         "LogNormal, n = 6, sigma 1.5", models.LogNormal(), some(6), "mean", {"sigma": 1.5}, SOME
     )
@@ -106,6 +106,9 @@ def regressions():
         rare,
         FEW,
     )
+    groups = {"g": np.arange(12) == 0, "k": [3] + [40] * 11}
+    contrast = models.GLM("k ~ g", "poisson")
+    yield Case("Poisson regression, 3 events against 440", contrast, groups, "g", {}, FEW)
     yield Case(
         "Gamma regression, n = 12, shape 1",
         models.GLM("y ~ x + z", "gamma"),
@@ -119,6 +122,8 @@ def regressions():
 def written():
     gumbel = models.from_scipy(stats.gumbel_r)
     yield Case("from_scipy(gumbel_r), n = 5", gumbel, some(5), "scale", {}, FEW)
+    geometric = models.from_scipy(stats.geom)
+    yield Case("from_scipy(geom), n = 3, p = 0.5", geometric, [1, 2, 3], "p", {}, SOME)
     dose = np.geomspace(0.25, 32, 8)
 
     def curve(top, ed50):

@@ -188,3 +188,14 @@ def test_a_screened_simulation_agrees_with_refitting_everything():
 
     simulated = deviances(1.0 * (rng.random((12_500, 80)) < y.mean()))
     assert close(height, np.mean(simulated >= deviances(1.0 * y[None])), 6000)
+
+
+def test_links_that_can_leave_the_familys_range():
+    def slope(family, link, y):
+        model = models.GLM("y ~ x", family, link=link)
+        return ps.infer(model, {"x": [0, 1, 2, 3], "y": y}).estimates["x"]
+
+    assert slope("poisson", "identity", [0, 2, 3, 5]) == pytest.approx(10 / 6, abs=1e-3)
+    # The last chance is 1, so the others are t, t² and t³, where 2 = t/(1 − t) + 3t³/(1 − t³).
+    t = np.exp(-slope("binomial", "log", [0, 1, 0, 1]))
+    assert t / (1 - t) + 3 * t**3 / (1 - t**3) == pytest.approx(2, abs=0.02)

@@ -6,6 +6,7 @@ import numpy as np
 
 from possibly.inference.experiment import Outcomes
 from possibly.inference.fitting import Fit
+from possibly.inference.functions import probes
 from possibly.inference.refits import refit
 from possibly.inference.solver import TIGHT
 from possibly.numerics.arrays import Array, Indices, Mask
@@ -27,6 +28,7 @@ class Enumeration:
     Attributes:
         draws: How many draws the list is worth if it was simulated, and otherwise 0.
         floor: The least tail that it can show.
+        seen: Which outcome has the observed likelihood. It counts, however roughly it is fitted.
     """
 
     def __init__(self, fit: Fit, outcomes: Outcomes, starts: Array, draws: int = 0) -> None:
@@ -34,6 +36,7 @@ class Enumeration:
         self.floor = 1 / (1 + draws) if draws else 0.0
         self._changes = np.ascontiguousarray((self.data - fit.observed).T)
         self.fits = refit(fit, starts, self.data, TIGHT)
+        self.seen = (np.abs(self._tilts(probes(fit)[8:12])) < 1e-9).all(axis=0)
 
     def _tilts(self, z: Array, rows: Indices | slice = slice(None)) -> Array:
         """Return the outcomes' log likelihoods less the observed one's, a row for each point."""
@@ -44,7 +47,8 @@ class Enumeration:
 
     def sums(self, z: Array, counted: Mask | None = None) -> Sums:
         """Return what each point makes of all the outcomes, and of those that are `counted`."""
-        excess, ones = self.fits.values - self.fit.top + _TIE, np.ones(len(self.data))
+        excess = np.where(self.seen, np.inf, self.fits.values - self.fit.top + _TIE)
+        ones = np.ones(len(self.data))
         sets, parts = np.array([ones, ones if counted is None else counted]).T, []
         for block in np.array_split(z, min(len(z), 1 + len(z) * len(self.data) // 2**15)):
             logs = self._tilts(block)

@@ -101,7 +101,7 @@ class Fit:
         box, size = self._rough.box, z.size
         if (known := self.experiment.slopes(z[None], self.observed)) is not None:
             bend = np.diagonal(known.curvature[0])
-            if (bend > 0).all():
+            if ((bend > 0) & (bend < np.inf)).all():
                 return Solver(self.experiment, Box(box.low, box.high, bend**-0.5))
         here = self._log_likelihood(z[None])
         low, high = np.full(size, -300.0), np.where(self.experiment.chart.curved, 2.0, 300.0)
@@ -156,7 +156,9 @@ class Fit:
             return (self.best - self._inward) * gone if gone.any() else np.zeros(gone.size)
         loose = self.solver.maximum(self.observed, self._inward[None], LOOSE).points[0]
         further = self.best - loose
-        if np.abs(np.linalg.solve(self._spread_at(self._inward), further)).max() < 0.5:
+        near = np.abs(np.linalg.solve(self._spread_at(self._inward), further)).max() < 0.5
+        # A loose fit also stops short of a maximum on a wall, but there is no way on from there.
+        if near or self.deviance((self.best + further)[None])[0] > _NEGLIGIBLE:
             return np.zeros(further.size)
         return np.asarray(further)
 

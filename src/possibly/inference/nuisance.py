@@ -159,7 +159,7 @@ class Enumerated:
         space, target = self.enumeration, Target(self.path.quantity, level)
         fit = space.fit
         deviances = profile_deviances(fit, target, z, space.data, space.fits, observed)
-        counted = deviances >= with_ties(observed)
+        counted = space.seen | (deviances >= with_ties(observed))
         swept = None if self.drift is None else fit.experiment.sweep(*target)
         points = self._fan(z, target, observed) if swept is None else _near(fit, swept, z, observed)
         joint, tails, log_totals = space.sums(points, counted)

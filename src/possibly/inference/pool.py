@@ -39,7 +39,7 @@ def pooled(simulator: Simulator, path: Callable[[Quantity], Path]) -> Enumeratio
     experiment, dimension = fit.experiment, fit.best.size
     if not experiment.discrete or dimension > len(_RAYS):
         return None
-    draw = partial(_draw, simulator, np.vstack([fit.anchor, probes(fit)[[8, 12]]]))
+    draw = partial(_draw, simulator, probes(fit)[[4, 8, 12]])
     work = _EVALUATIONS[dimension - 1] * (1 if experiment.natural else experiment.cost)
     for size, most in _LOOKS:
         kinds = draw(fit.anchor[None], size)

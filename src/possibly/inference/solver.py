@@ -164,7 +164,8 @@ class Solver:
     ) -> Maxima | None:
         """Climb with the curvature at the middle of the starts, where the model allows that."""
         rise = self.experiment.rise
-        if len(data) < _MANY or not rise(starts[:1], data[:1]):
+        # Such steps can miss the last digits along a plateau.
+        if len(data) < _MANY or tolerance < LOOSE or not rise(starts[:1], data[:1]):
             return None
         bend = self.slopes(starts.mean(axis=0, keepdims=True), data[:1]).curvature[0]
         if not np.isfinite(bend).all():

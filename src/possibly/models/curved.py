@@ -77,10 +77,12 @@ class Curved(Experiment):
         own = self.family.dispersion
         self.chart = basis.chart(**{own: LOG} if own else {})
         self.assumptions = (f"independent {family} responses, with the {link} link",)
-        self.concave = family != "gaussian" and link != "identity"
         self.discrete = not own
         self._multiplicative = (family, link) == ("gamma", "log")
         self._range = {"gaussian": (-np.inf, np.inf), "binomial": (0, 1)}.get(family, (0, np.inf))
+        # Where the link can give a mean that the family cannot have, the likelihood ends at a wall.
+        self._walled = self.link.low < self._range[0] or self.link.high > self._range[1]
+        self.concave = family != "gaussian" and not self._walled
         self._size, self._information = basis.columns.shape[1], Information(basis.columns)
         levels = self.link.to_level(self._smoothed(y))
         self._step = _STEP * (
@@ -99,7 +101,7 @@ class Curved(Experiment):
     def _losses(self, eta: Array, data: Array) -> Array:
         mean = self.link.to_value(eta)
         losses = self.family.loss(data, mean, self.trials)
-        if self.link.plain:
+        if self._walled:
             return np.where((mean < self._range[0]) | (mean > self._range[1]), np.inf, losses)
         return losses
 

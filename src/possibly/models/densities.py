@@ -48,7 +48,7 @@ def _softplus(x: Array) -> Array:
 
 def _negative_binomial(k: Array, n: Array, p: Array) -> Array:
     # Running sums of log((n + j)/(1 + j)) keep their digits as n grows towards the Poisson limit.
-    if not 0 <= k.min() <= k.max() <= 4 * k.shape[-1] or np.shape(n)[-1:] not in [(), (1,)]:
+    if not 0 <= k.min() <= k.max() <= 12 * k.shape[-1] or np.shape(n)[-1:] not in [(), (1,)]:
         ways = -np.log(n + k) - special.betaln(n, k + 1)
     else:
         j = np.arange(k.max())

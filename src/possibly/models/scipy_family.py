@@ -116,6 +116,11 @@ class _Family(Model):
 
     def _inner_log_density(self, x: Array, *shapes: Array) -> Array:
         """Call the method that SciPy asks subclasses to define."""
+        if self.discrete and 2 * (spread := np.ptp(x) + 1) < x.shape[-1]:
+            # Long samples of counts repeat a few values.
+            values = np.tile(x.min() + np.arange(spread), (*x.shape[:-1], 1))
+            places = (x - x.min()).astype(np.intp)
+            return np.take_along_axis(self._inner_log_density(values, *shapes), places, axis=-1)
         inner = self.family._logpmf if self.discrete else self.family._logpdf
         with warnings.catch_warnings(action="ignore"):
             low, high = self.family.support(*shapes)

@@ -8,7 +8,7 @@ from possibly.numerics.newton import Maxima
 from possibly.numerics.surface import Surface
 
 _ITERATIONS_PER_COORDINATE = 70
-_FINE = 1e-7
+_FINE, _RETREATS = 1e-7, (0.3, 0.03)
 
 
 def crawl(
@@ -33,10 +33,13 @@ def crawl(
         edges = np.delete(edges, surface.axis, axis=0)
     found = _search(height, starts, edges, tolerance)
     found = _search(height, found.points, -edges / 2, tolerance)
-    # Against a wall, only moves along it gain the last digits.
-    for edge in edges if tolerance < _FINE and len(edges) > 1 else []:
-        found.improve(np.arange(len(starts)), _search(height, found.points, edge[None], tolerance))
-    return found._replace(points=place(found.points, np.arange(len(starts))))
+    rows = np.arange(len(starts))
+    for size in _RETREATS if tolerance < _FINE and len(edges) > 1 else ():
+        # A simplex that starts against a wall is crushed there, so these first step back from it.
+        around = found.points[:, None] + size * np.vstack([edges, -edges])
+        back = around[rows, _heights(height, around, rows).argmax(axis=1)]
+        found.improve(rows, _search(height, back, size / 2 * edges, tolerance))
+    return found._replace(points=place(found.points, rows))
 
 
 def _search(height: Objective, starts: Array, edges: Array, tolerance: float) -> Maxima:
