@@ -83,18 +83,13 @@ def searched(name, formula, inputs, peers):
         yield against(job, box, corners, lambda ends: certified()(ends), *peer)
 
 
-def descent(function, corners):
+def descent(function, low, high):
     """One L-BFGS-B run for each bound, where there are too many corners to list."""
-
-    def ends(low, high):
-        bounds = optimize.Bounds(low, high)
-        runs = (
-            optimize.minimize(lambda x, s=sign: s * function(*x), (low + high) / 2, bounds=bounds)
-            for sign in (1, -1)
-        )
-        return np.array([run.fun for run in runs]) * [1, -1]
-
-    return by_level(ends, corners)
+    middle, bounds = (low + high) / 2, optimize.Bounds(low, high)
+    return [
+        sign * optimize.minimize(lambda x, s=sign: s * function(*x), middle, bounds=bounds).fun
+        for sign in (1, -1)
+    ]
 
 
 def long_sum(size):
@@ -108,9 +103,9 @@ def long_sum(size):
         f"Black-box sum of {size:,} inputs, 21 levels",
         lambda: cuts(total, corners),
         "one L-BFGS-B run a bound",
-        lambda: descent(total, corners),
+        lambda: descent(total, *np.transpose(corners)[::2]),
+        peer_scale=20,
         error=error,
-        peer_error=error,
     )
 
 
@@ -286,13 +281,13 @@ def two_workers(steps):
 def cases():
     tame, evolved = (recipe, RECIPE, 2), (evolution, "differential evolution", 2)
     for name, case in STANDARD.items():
-        # Differential evolution takes a quarter of a minute on ten inputs.
-        peers = [tame] + [evolved] * (len(case["triangular_inputs"]) < 10)
+        # With more inputs, differential evolution takes ten seconds and over.
+        peers = [tame] + [evolved] * (len(case["triangular_inputs"]) < 4)
         yield from searched(name, case["formula"], case["triangular_inputs"], peers)
     for name, (formula, inputs) in OTHERS.items():
         yield from searched(name, formula, inputs, [tame])
     for name, (formula, inputs) in RUGGED.items():
-        yield from searched(name, formula, inputs, [tame[:2], evolved[:2]])
+        yield from searched(name, formula, inputs, [tame[:2]] + [evolved[:2]] * (len(inputs) > 2))
     yield from map(long_sum, (10, 100, 1000))
     yield from single_calls()
     yield from map(stein, (10, 100, 1000))

@@ -97,6 +97,16 @@ def test_a_sharp_resonance_is_followed_to_its_top():
     assert "sharp features" in repr(p)
 
 
+@pytest.mark.parametrize("digits", [2, 5])
+def test_an_output_that_is_rounded_is_still_climbed(digits):
+    def printed(*x):
+        return round(math.exp(-(math.dist(x, (0.3, 0.6, 0.2)) ** 2)), digits)
+
+    p = fuzzy(printed, *(T(-1, 0, 1) for _ in range(3)))
+    for alpha, top in [(0, 1), (0.33, 1), (0.6, math.exp(-0.04))]:
+        assert p.cut(alpha).hull[1] == pytest.approx(round(top, digits), abs=2e-6)
+
+
 def test_a_failure_indicator_is_followed_to_the_last_corner_that_fails():
     weights = [1, -2, 0.5, 3, -1, 0.7, -0.2, 1.6]
     p = fuzzy(lambda *x: float(np.dot(weights, x) > 3.37), *(T(-1, 0, 1) for _ in weights))
@@ -104,12 +114,12 @@ def test_a_failure_indicator_is_followed_to_the_last_corner_that_fails():
 
 
 def test_ends_that_trials_cannot_confirm_are_widened_and_said_to_be():
-    pitches = np.random.default_rng(0).normal(0, 1e3, (2, 12))
+    pitches = np.random.default_rng(0).normal(0, 60, (2, 12))
 
     def noise(*x):
         return np.sin(np.asarray(x, dtype=float).T @ pitches).sum(axis=-1)
 
-    p = fuzzy(noise, *WAVY_INPUTS, batched=True, budget=30_000)
+    p = fuzzy(noise, *WAVY_INPUTS, batched=True, budget=20_000)
     cuts = contour_of(p, "p").cuts.at(np.linspace(0, 0.9, 10))
     assert max(cut.doubt(side) for cut in cuts for side in range(2)) > 1e-3
     assert "widened" in repr(p)

@@ -42,12 +42,24 @@ def _climb_until_level(hunt: Hunt, task: Indices, tolerance: float) -> None:
 
 
 def crawl(hunt: Hunt) -> bool:
-    """Follow a ridge or the edge of a jump from each new best point at which a climb has stalled.
+    """Go on without gradients from each new best point on a ridge, by a jump or on a terrace.
 
     Return whether there were any.
     """
-    stalled = hunt.steep(hunt.tasks, hunt.slopes) & (hunt.behind(hunt.tasks, hunt.crawled) > 1e-5)
-    task = crawled = np.flatnonzero(stalled & np.repeat(hunt.free.sum(axis=1) > 1, 2))
+    ridged = hunt.steep(hunt.tasks, hunt.slopes) & np.repeat(hunt.free.sum(axis=1) > 1, 2)
+    level = hunt.terraced & hunt.space.flat & np.repeat(hunt.free.any(axis=1), 2)
+    fresh = (hunt.behind(hunt.tasks, hunt.crawled) > 1e-5) & (hunt.best < np.inf)
+    # An output that is rounded has no slope either, and yet rises over a longer stride.
+    task = np.flatnonzero(level & fresh)
+    hunt.evolve(task, hunt.points[task], 0.05, 1e-6, np.full(task.size, np.inf))
+    _ride(hunt, np.flatnonzero(ridged & fresh))
+    done = (ridged | level) & fresh
+    hunt.crawled[done], hunt.polished[ridged & fresh] = hunt.best[done], True
+    return bool(done.any())
+
+
+def _ride(hunt: Hunt, task: Indices) -> None:
+    """Follow ridges, starting afresh for as long as that gains, and doubt what still gains."""
     _leap(hunt, task)
     task = task[hunt.best[task] < np.inf]
     for reach in (0.003, 0.0003, 0.03) * 2:
@@ -59,8 +71,6 @@ def crawl(hunt: Hunt) -> bool:
         gaining = (gain > 3e-5 * hunt.span(task)) & (gain < np.inf)
         task, gain = task[gaining], gain[gaining]
     hunt.doubt[task] = np.maximum(hunt.doubt[task], 3 * gain)
-    hunt.crawled[crawled], hunt.polished[crawled] = hunt.best[crawled], True
-    return bool(crawled.size)
 
 
 def _leap(hunt: Hunt, task: Indices) -> None:

@@ -6,7 +6,7 @@ a point beyond the jump in a wider cut is moved towards the narrower one without
 
 import numpy as np
 
-from possibly.extension.hunt import MOST_EVOLVED, signs
+from possibly.extension.hunt import MOST_EVOLVED, Hunt, signs
 from possibly.extension.lending import Loans
 from possibly.numerics.arrays import Array, Indices, Mask
 from possibly.numerics.evolution import evolve
@@ -34,31 +34,44 @@ def brinks(loans: Loans) -> Mask:
 def follow(loans: Loans, sources: Mask) -> Indices:
     """Bring the best values of some sources into the next narrower boxes. Return those tried."""
     hunt, lender, drops = loans.hunt, loans.lender, _drops(loans)
-    chosen = sources[loans.source] & (drops > _LEAST * lender.span(loans.source))
-    task = loans.task[chosen]
-    source: Indices = loans.source[chosen]
-    if not (task.size and hunt.space.flat and 1 < lender.width <= MOST_EVOLVED):
-        return source[:0]
+    if not (hunt.space.flat and 1 < lender.width <= MOST_EVOLVED):
+        return loans.source[:0]
+    pairs = np.flatnonzero(sources[loans.source] & (drops > _LEAST * lender.span(loans.source)))
+    task, source = loans.task[pairs], loans.source[pairs]
+    ends = (
+        each.cubes.parameters(at // 2, each.points[at])
+        for each, at in [(hunt, task), (lender, source)]
+    )
+    # Halfway between the two best points, a function without a jump has made part of the drop.
+    share = (lender.best[source] - _signed(hunt, task, np.add(*ends) / 2)) / drops[pairs]
+    if (sudden := ~(np.abs(share - 0.5) < 0.3)).any():
+        _approach(hunt, task[sudden], lender, source[sudden])
+    return np.asarray(source)
+
+
+def _signed(hunt: Hunt, task: Indices, parameters: Array) -> Array:
+    """Return values at points that need not lie in the tasks' boxes."""
+    return signs(task) * hunt.evaluator.values(hunt.space.place(parameters))
+
+
+def _approach(hunt: Hunt, task: Indices, lender: Hunt, source: Indices) -> None:
+    """Move the sources' best points as near to the tasks' boxes as keeps half their lead."""
     box, starts = source // 2, lender.points[source]
     low, high = (
-        lender.cubes.units(box, ends.T) for ends in hunt.extent[..., task // 2].swapaxes(0, 1)
+        lender.cubes.units(box, ends) for ends in hunt.extent[..., task // 2].transpose(1, 2, 0)
     )
-    beyond = lender.best[source] - drops[chosen] / 2
-
-    def signed(rows: Indices, units: Array) -> Array:
-        points = hunt.space.place(lender.cubes.parameters(box[rows], units))
-        return np.asarray(signs(task[rows]) * hunt.evaluator.values(points))
+    beyond = (lender.best[source] + hunt.best[task]) / 2
 
     def nearness(rows: Indices, units: Array) -> Array:
+        kept = _signed(hunt, task[rows], lender.cubes.parameters(box[rows], units)) >= beyond[rows]
         outside: Array = np.linalg.norm(units - np.clip(units, low[rows], high[rows]), axis=1)
         astray: Array = lender.width + np.linalg.norm(units - starts[rows], axis=1)
-        return -np.where(signed(rows, units) >= beyond[rows], outside, astray)
+        return -np.where(kept, outside, astray)
 
     reach = np.where(lender.free[box], 0.03, 0.0)
     limits = np.full(task.size, _TOUCHING / 10), np.zeros(task.size)
     ends, near = evolve(nearness, starts, reach, *limits, 100 * lender.width)
-    hunt.offer(task, hunt.cubes.units(task // 2, lender.cubes.parameters(box, ends)))
+    parameters, touching = lender.cubes.parameters(box, ends), near > -_TOUCHING
+    hunt.offer(task, hunt.cubes.units(task // 2, parameters))
     # A point that all but touches a box may have stopped just short of it.
-    if (rows := np.flatnonzero(near > -_TOUCHING)).size:
-        np.fmax.at(hunt.grazed, task[rows], signed(rows, ends[rows]))
-    return source
+    np.fmax.at(hunt.grazed, task[touching], _signed(hunt, task, parameters)[touching])
