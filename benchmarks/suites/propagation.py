@@ -182,16 +182,17 @@ def standard(name, formula, inputs, reference=None):
 
 
 def against_codac(name, formula, inputs, process):
+    """The peer solves every fifth level. Its error is its distance from our bounds."""
     function, corners = compiled(formula, inputs, np), list(inputs.values())
-    error, peer_error = errors(function, corners)
-    boxes = by_level(lambda *box: box, corners).tolist()
+    boxes = by_level(lambda *box: box, corners)[2::5].tolist()
     return Case(
         f"Proven cuts of {name}, 21 levels",
         lambda: cuts(function, corners),
         "branch and bound on codac",
         lambda: np.array(process.submit(rigorous.ranges, formula, list(inputs), boxes).result()),
-        error=error,
-        peer_error=peer_error,
+        peer_scale=5,
+        error=errors(function, corners)[0],
+        peer_error=distance_from(cuts(function, corners)[2::5]),
         target=2,
         wall=True,
     )

@@ -73,7 +73,7 @@ class Bounder:
         width = high - low
 
         def placed(rows: Indices, shares: Array) -> Array:
-            return np.minimum(low[rows] + shares * width[rows], high[rows])
+            return np.asarray(np.minimum(low[rows] + shares * width[rows], high[rows]))
 
         def value(rows: Indices, shares: Array) -> Array:
             return np.asarray(sign[rows] * self.program.values(placed(rows, shares))[0])

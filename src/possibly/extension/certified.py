@@ -77,7 +77,7 @@ class Certified:
         found = []
         for case, owners in self._cases(boxes):
             # A condition may keep the function from a failure, so it is dealt with first.
-            if self._domains and not self._is_condition(case):
+            if self._domains and (self._domains.compared or not self._is_condition(case)):
                 own = boxes[..., owners]
                 failures = self._domains.failures(own, self._domains.suspects(own))
                 found.append(failures.owned_by(owners))
