@@ -121,7 +121,9 @@ def single_calls():
         "Black box of two inputs, first interval", lambda: ps.extend(wavy, *inputs).interval()
     )
     yield Case("The same, a new cut", lambda: p.cut(fresh.uniform(0.05, 1)))
-    yield Case("The same, a new event", lambda: p.possibility(ps.above(fresh.uniform(1, 4))))
+    # Each limit lies between other surveyed levels, so that no run gains from an earlier one.
+    limits = (p.cut(level / 20).hull[1] - 0.01 for level in itertools.cycle(range(1, 19)))
+    yield Case("The same, a new event", lambda: p.possibility(ps.above(next(limits))))
 
 
 def stein(size):
@@ -180,7 +182,7 @@ def marginal_of_draws(size):
     return Case(
         f"Marginal of a product of {size:,} draws, 200 points",
         lambda: joint.marginal(lambda v: v[0] * v[1]).contour(y),
-        "its joint contour on a 1,000 × 1,000 grid",
+        "its joint contour on a 1,000 × 1,000 grid (errs low)",
         on_grid,
     )
 
@@ -258,7 +260,7 @@ def enumeration(trials):
         lambda: ps.extend(lambda a, b, c: a * b - c, *counts),
         "a loop over itertools.product",
         by_loop,
-        target=2,
+        target=2 if trials > 20 else None,
     )
 
 

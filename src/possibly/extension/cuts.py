@@ -119,12 +119,11 @@ class Cuts:
         return [self._known[alpha] for alpha in asked]
 
     def surveyed(self) -> dict[float, Cut]:
-        """Return the cuts of the first tier, and of the others if the function may fail there."""
+        """Return the cuts of the first tier, and of the second if the function may fail there."""
         alphas = self._top
         widest = self.at(alphas[:1])[0]
         if self._tiered and (widest.undefined or (self.image.searched and not self.image.bounded)):
-            tiers = (self.tier(depth) for depth in range(2 + widest.undefined))
-            alphas = np.unique(np.concatenate([tier for tier in tiers if tier is not None]))
+            alphas = np.union1d(alphas, _TAIL)
         return dict(zip(alphas.tolist(), self.at(alphas), strict=True))
 
     def _settle(self, alphas: Array, below: Cut | None = None, above: Cut | None = None) -> None:

@@ -101,9 +101,8 @@ def measured(accuracy: Accuracy, cuts: Cuts, *, refine: bool) -> Accuracy:
             low, high = alphas[[*sound, True].index(True) :][:2].tolist()
         (cut,) = cuts.at(np.array([low]))
         level = high if refine else low
-        notes.append(
-            f"cuts at levels up to {level:.3g} are the whole line: {image.failure(cut.points[0])}"
-        )
+        which = f"up to {level:.3g} are" if low or not refine else f"below {high:.3g} may be"
+        notes.append(f"cuts at levels {which} the whole line: {image.failure(cut.points[0])}")
     gap = 0.0
     if isinstance(image.solver, Search):
         notes += image.solver.notes

@@ -138,7 +138,11 @@ class Sampler:
             found = self.problem.solver.ranges(np.concatenate(boxes)).hulls(boxes[0].shape[2])
             points = np.concatenate(boxes)[:, 0] if len(found.points) == 0 else found.points[:, 0]
             return found.outer, space.place(np.nan_to_num(points[:, found.undefined].T))
-        points = space.place(np.concatenate([box[:, 0] for box in boxes]).T)
+        points = np.concatenate([box[:, 0] for box in boxes]).T
+        # Draws of numbers are points as they stand, and a copy would cost as much as drawing them.
+        points = points if space.flat else space.place(points)
         values = self._model.evaluator(self._key).values(points)
         failed = np.isnan(values)
+        if not failed.any():
+            return values, points[:0]
         return np.where(failed, [[-np.inf], [np.inf]], values), points[failed]

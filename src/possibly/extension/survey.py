@@ -120,7 +120,8 @@ class Survey:
         hunt, before = self.hunt, self.hunt.best.copy()
         misfit = self._sweep() if hunt.space.flat else 0.0
         task, ends = map(np.concatenate, zip(*self._climbs, strict=True))
-        short = np.mean((hunt.behind(task, ends) > SHORT) & (hunt.best[task] < np.inf))
+        fell_short = (hunt.behind(task, ends) > SHORT) & (hunt.best[task] < np.inf)
+        short = fell_short.sum() / max(1, task.size)
         if short and hunt.width >= 4 and hunt.space.flat:
             # Not every corner has been tried, and a rival one is seldom more than a step away.
             moves.scan_best(hunt, _both_ends(self._roomy), 2)
