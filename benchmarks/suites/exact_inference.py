@@ -90,7 +90,7 @@ def count_cases():
             partial(confint_poisson, count, 1, method="exact-c"),
             error=misplaced(stats.poisson, count, 1),
         )
-    for size in (1, 30, 3000):
+    for size in (1, 30, 300):
         table = size * np.array([[7, 3], [2, 8]])
         yield Case(
             f"Odds ratio, {table.sum():,} in the table, 95% interval",

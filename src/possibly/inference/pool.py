@@ -14,11 +14,11 @@ from scipy import special
 
 from possibly.inference.chart import Quantity
 from possibly.inference.enumeration import Enumeration
-from possibly.inference.experiment import Outcomes
+from possibly.inference.experiment import MAX_OUTCOMES, Outcomes
 from possibly.inference.fitting import Fit
 from possibly.inference.functions import probes
 from possibly.inference.path import Path
-from possibly.inference.simulation import POOL, Simulator
+from possibly.inference.simulation import POOL, Simulator, merged
 from possibly.inference.spokes import rays
 from possibly.numerics.arrays import Array
 
@@ -40,7 +40,8 @@ def pooled(simulator: Simulator, path: Callable[[Quantity], Path]) -> Enumeratio
     if not experiment.discrete or dimension > len(_RAYS):
         return None
     draw = partial(_draw, simulator, probes(fit)[[4, 8, 12]])
-    work = _EVALUATIONS[dimension - 1] * (1 if experiment.natural else experiment.cost)
+    # Under a natural parameter, only an outcome's fits pass over all its rows.
+    work = _EVALUATIONS[dimension - 1] * max(1, experiment.cost / (20 if experiment.natural else 1))
     for size, most in _LOOKS:
         kinds = draw(fit.anchor[None], size)
         if kinds is None or len(kinds[0]) > min(most, _MOST_WORK / work):
@@ -78,17 +79,16 @@ def _draw(
 ) -> tuple[Array, Array] | None:
     """Return one data set of each kind that the centres give, and how often each kind came.
 
-    Likelihood ratios among the `marks` tell kinds apart, unless the support moves: then None.
+    Likelihood ratios among the `marks` tell kinds apart. None says that they cannot, because the
+    support moves, or that there are too many kinds.
     """
     parts = [
         part
         for index, centre in enumerate(centres)
         for part in simulator.run(partial(_kinds, simulator.fit, marks, centre), size, POOL, index)
     ]
-    keys, data, counts = map(np.concatenate, zip(*parts, strict=True))
-    _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
-    totals = np.bincount(kind, counts).astype(float)
-    return (data[first], totals) if np.isfinite(keys).all() else None
+    keys, data, counts = merged(*map(np.concatenate, zip(*parts, strict=True)))
+    return (data, counts) if np.isfinite(keys).all() and keys.size <= MAX_OUTCOMES else None
 
 
 def _kinds(
@@ -96,5 +96,4 @@ def _kinds(
 ) -> tuple[Array, Array, Array]:
     data = fit.experiment.simulate(z, size, rng)
     keys = np.array([-1, 1 / np.pi, 1 - 1 / np.pi]) @ fit.solver.log_likelihoods(marks, data)
-    keys, first, counts = np.unique(keys.round(8), return_index=True, return_counts=True)
-    return keys, data[first], counts * 1.0
+    return merged(keys.round(8), data, np.ones(size))

@@ -31,6 +31,7 @@ from possibly.measure.piecewise import Piecewise
 from possibly.numerics.arrays import Array
 
 _UNCHECKED = "chi-square law, as asked for; it can cover too little in small samples"
+_FAILED = "failed fits count as extreme, which raises the contour"
 # An enumerated contour is followed as closely as a simulation of this many times the draws.
 _ENUMERATED_GAIN = 4
 
@@ -130,20 +131,21 @@ class Analysis:
             return self.experiment.accuracy(f"a sum over all {outcomes}", method, error=error)
         method = Method.INTERPOLATED if method is Method.EXACT else method
         route = f"a sum, with simulated weights, over {outcomes}"
-        return self._simulated(route, method, space.draws, int(np.isinf(space.fits.values).sum()))
+        failures = int(np.isinf(space.fits.values).sum())
+        note = f"{failures:,} of the outcomes' fits failed; {_FAILED}"
+        return replace(
+            self._simulated(route, method, space.draws, 0), notes=(note,) * (failures > 0)
+        )
 
     def _simulated(self, route: str, method: Method, draws: int, failures: int) -> Accuracy:
-        note = (
-            f"{failures:,} of {draws:,} simulated fits failed at the worst point checked; failed "
-            "fits count as extreme, which raises the contour"
-        )
+        note = f"{failures:,} of {draws:,} simulated fits failed at the worst point checked"
         return self.experiment.accuracy(
             route,
             method,
             standard_error=0.5 / np.sqrt(draws),
             draws=draws,
             seed=self.settings.streams.seed,
-            notes=(note,) if failures else (),
+            notes=(f"{note}; {_FAILED}",) if failures else (),
         )
 
     def _calibrate(self) -> Calibrated:

@@ -117,6 +117,12 @@ class Simulator:
             return Pilot(z, joint, deviances, (gradients @ heading) ** 2, heading)
 
 
+def merged(keys: Array, data: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """Return the distinct keys, one data set for each, and the total weight of each."""
+    keys, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+    return keys, data[first], np.bincount(kind, weights).astype(float)
+
+
 def _seeded(
     work: Callable[..., Result], streams: Streams, key: tuple[int, ...], task: tuple[int, int]
 ) -> Result:
@@ -149,8 +155,7 @@ def _extremes(
     data, weights = data[weights > 0], weights[weights > 0]
     if design.discrete:
         keys = data @ np.sin(np.arange(data.shape[1]) ** 2 + 1.0)
-        _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
-        data, weights = data[first], np.bincount(kind, weights)
+        _, data, weights = merged(keys, data, weights)
     deviances = profile_deviances(fit, target, z, data, refit(fit, z, data), observed)
     return np.array([deviances, weights])[:, deviances >= with_ties(observed)]
 
