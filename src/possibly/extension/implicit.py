@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from possibly.extension.engine import Result, contour_of_image
-from possibly.extension.evaluators import Evaluator
 from possibly.extension.problem import Problem, core_error
 from possibly.extension.ranges import Ranges
+from possibly.extension.scanning import Scan
 from possibly.extension.search import Search
-from possibly.extension.space import Space
 from possibly.measure.contour import LineContour
 from possibly.numerics.arrays import EPSILON, Array, Indices, Mask
 from possibly.numerics.intervals import ENTIRE, OUT
@@ -23,7 +22,6 @@ from possibly.numerics.intervals import ENTIRE, OUT
 _EVEN = np.arange(1, 6)[:, None] / 6
 _AROUND = np.array([-0.04, -1e-3, 0.0, 1e-3, 0.04])[:, None]
 _MOST_CELLS = 2000
-_SCANNED, _MOST_TURNS, _PILOT = 1000, 200, 10
 _SHORTFALL = 3e-6
 
 
@@ -38,47 +36,10 @@ class _Cells(NamedTuple):
         return _Cells._make(field[..., kept] for field in self)
 
 
-class _Scan:
-    """The equation along y, with the other inputs at their peak."""
-
-    def __init__(self, evaluator: Evaluator, peak: Array, bounds: tuple[float, float]) -> None:
-        # The offset keeps clear of round numbers, where poles tend to be.
-        self._y = bounds[0] + np.diff(bounds) * (np.arange(_SCANNED) + 1 / np.pi) / _SCANNED
-        values = evaluator.values(np.column_stack([np.tile(peak[:-1], (_SCANNED, 1)), self._y]))
-        self._sizes = np.abs(values)
-        with np.errstate(invalid="ignore"):
-            turning = np.diff(np.sign(np.diff(values))) != 0
-            self.creased = _creased(values)
-        self.turns = self._y[1:-1][turning]
-        self.turns = self.turns[:: 1 + self.turns.size // _MOST_TURNS]
-
-    def typical(self, space: Space) -> Array:
-        """Return a few bounded cuts of the other inputs, each with y held at another value."""
-        boxes = space.hulls(np.resize([0.01, 0.1, 0.3], _PILOT))
-        boxes[-1] = self._y[_SCANNED // _PILOT // 2 :: _SCANNED // _PILOT]
-        return np.asarray(boxes[..., np.isfinite(boxes).all(axis=(0, 1))])
-
-    def poles(self, cells: _Cells) -> Mask:
-        """Return the narrow cells over which c changes sign by growing rather than shrinking."""
-        after = np.clip(np.searchsorted(self._y, cells.ends[0]), 1, _SCANNED - 1)
-        around = np.maximum(self._sizes[after - 1], self._sizes[after])
-        narrow = cells.ends[1] - cells.ends[0] < (self._y[1] - self._y[0]) / 10
-        least = np.minimum(cells.at_ends[:, 0].max(axis=0), -cells.at_ends[:, 1].min(axis=0))
-        return np.asarray(narrow & (least > 100 * around))
-
-
-def _creased(values: Array) -> bool:
-    """Return whether evenly spaced values come down to zero in a kink, as those of |y| do."""
-    sizes, bends = np.abs(values), np.abs(np.diff(values, 2))
-    lowest = sizes[3:-3] <= np.minimum(np.minimum(sizes[2:-4], sizes[4:-2]), bends[2:-2])
-    sharp = bends[2:-2] > 3 * np.maximum(bends[:-4], bends[4:]) + 1e-6 * sizes[2:-4]
-    return bool((lowest & sharp).any())
-
-
 class Solutions:
     """The image of an equation, whose last input is y over its bounds."""
 
-    def __init__(self, problem: Problem, bounds: tuple[float, float], scan: _Scan | None) -> None:
+    def __init__(self, problem: Problem, bounds: tuple[float, float], scan: Scan | None) -> None:
         self._problem, self._bounds, self._scan = problem, bounds, scan
         self._edges = np.array([bounds[0], *(scan.turns if scan else ()), bounds[1]])
         self._crowd = 200 + 8 * self._edges.size if scan else _MOST_CELLS
@@ -128,7 +89,7 @@ class Solutions:
         holds[~holds] = self._residuals(boxes, rest.box, rest.ends[0], rest.ends[1], found)[1]
         failed = np.concatenate([cells.box[:0], *(part.owner[part.undefined] for part in found)])
         holds &= ~np.isin(cells.box, failed)
-        return holds & ~self._scan.poles(cells) if self._scan else holds
+        return holds & ~self._scan.poles(cells.ends, cells.at_ends) if self._scan else holds
 
     def _at_edges(self, boxes: Array, box: Indices, edges: Array, found: list[Ranges]) -> Array:
         """Return the ranges of c, of shape (2, rows, boxes), at rows of values of y."""
@@ -229,7 +190,7 @@ def solve(equation: Result, bounds: tuple[float, float]) -> LineContour:
         raise ValueError("The equation does not depend on its last argument, which is the unknown.")
     scan = None
     if isinstance(problem.solver, Search):
-        scan = _Scan(model.evaluator(None), model.space.peak, bounds)
+        scan = Scan(model.evaluator(None), model.space.peak, bounds)
         problem.solver.calibrate(scan.typical(problem.space))
     image = Solutions(problem, bounds, scan)
     core = image.at_levels(np.ones(1))

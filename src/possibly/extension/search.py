@@ -103,10 +103,14 @@ class Search:
         every = np.arange(hunt.size)
         moves.follow_slopes(hunt, every)
         moves.scatter(hunt, every, 2 + int(hunt.free.any(axis=0).sum()), alike=True)
-        if self._light is False and hunt.width:
+        thorough = self._light is False
+        if thorough and hunt.width:
             Trials(hunt).settle(_ROUNDS)
         finishing.polish(hunt, self._tolerance)
-        finishing.crawl(hunt)
+        # Where a light search has proved enough, a terrace is truly level.
+        hunt.terraced &= thorough
+        if not self.spent:
+            finishing.crawl(hunt)
 
     def _between(self, hunt: Hunt, levels: Array, survey: Survey) -> None:
         """Search cuts from the surveyed ones on either side."""
