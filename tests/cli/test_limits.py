@@ -34,6 +34,7 @@ REFUSALS = {
     "transform wide.csv": "20,000,000 cells",
     "transform corner.xlsx": "20,000,000 cells",
     "transform repeats.xlsx": "400,000,000 bytes",
+    "transform repeats.ods": "20,000,000 cells",
     "propagate huge": "1 MB",
     f"transform d.csv --quantity {'x+' * 25_000}x": "50,000",
     f"transform d.csv --quantity {'(' * 41}x{')' * 41}": "40 deep",
@@ -69,6 +70,10 @@ def test_refusals_under_a_cap_on_memory_and_time(tmp_path):
     write_workbook(tmp_path / "corner.xlsx", '<row><c r="XFD1000000"><v>1</v></c></row>')
     rows = (f'<row><c r="A{k}" t="s"><v>0</v></c></row>' for k in range(2, 70_000))
     write_workbook(tmp_path / "repeats.xlsx", "".join(rows), "x" * 30_000)
+    with zipfile.ZipFile(tmp_path / "repeats.ods", "w") as archive:
+        row = '<table:table-row table:number-rows-repeated="90000">'
+        cell = '<table:table-cell table:number-columns-repeated="1000" office:value-type="float"/>'
+        archive.writestr("content.xml", row + cell)
     result = subprocess.run(
         [sys.executable, "-c", CAPPED],
         input="\n".join(REFUSALS),

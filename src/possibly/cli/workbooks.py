@@ -17,6 +17,11 @@ MAX_UNPACKED = 400 * 10**6
 _CELL = re.compile(
     rb' r="([A-Z]{1,3})(\d{1,9})"(?:[^<>]*? t="s"[^<>]*><v>(\d{1,9})|[^<>]*+(?<!/)>(?!</c>))'
 )
+# OpenDocument's sheets, rows and cells: the tag, how often it repeats, and what a cell holds.
+_TAG = re.compile(
+    rb'<table:(table|table-row|(?:covered-)?table-cell)(?=[\s/>])(?:[^<>]*?-repeated="(\d{1,12})")?'
+    rb"[^<>]*+>((?:[^<]++|<(?!/?table:))*+)"
+)
 _WINDOW, _OVERLAP = 2**20, 200
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
@@ -65,6 +70,25 @@ def _check_unpacked_size(content: bytes, name: str) -> None:
                 width = max(width, *map(_column_number, set(columns)))
                 height = max(height, *map(int, set(rows)))
                 size += sum(filter(None, map(lengths.get, texts)))
+                check_size(width * height, MAX_CELLS, "cells", name)
+                check_size(size, MAX_UNPACKED, "bytes when unpacked", name)
+        for document in _parts(archive, "content.xml"):
+            _check_repeats(document, name)
+
+
+def _check_repeats(document: bytes, name: str) -> None:
+    """Size an OpenDocument file, in which one tag can stand for many rows or cells."""
+    size = width = height = rows = column = 0
+    for match in _TAG.finditer(document):
+        tag, repeats, held = match[1], int(match[2] or 1), match[3].strip()
+        if tag == b"table":
+            width = height = 0
+        elif tag == b"table-row":
+            height, rows, column = height + repeats, repeats, 0
+        else:
+            column += repeats
+            if held or b"value-type" in match[0]:
+                width, size = max(width, column), size + len(held) * repeats * rows
                 check_size(width * height, MAX_CELLS, "cells", name)
                 check_size(size, MAX_UNPACKED, "bytes when unpacked", name)
 
