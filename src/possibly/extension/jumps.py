@@ -21,14 +21,16 @@ def _drops(loans: Loans) -> Array:
     return np.where(loans.from_below & np.isfinite(drops), drops, 0.0)
 
 
-def brinks(loans: Loans) -> Mask:
+def brinks(loans: Loans, *, tame: bool) -> Mask:
     """Return the tasks of a survey whose best is a terrace, or drops at the next level alone."""
     hunt, drops = loans.hunt, _drops(loans)
     inward, outward, beside = np.zeros((3, hunt.tasks.size))
     np.maximum.at(inward, loans.source, drops)
     np.maximum.at(outward, loans.task, drops)
     np.maximum.at(beside, loans.source, inward[loans.task] * loans.from_below)
-    return np.asarray(hunt.terraced | (inward > 3 * np.maximum(outward, beside)))
+    # A rugged function may have many small jumps, which stand out less.
+    sudden = inward > (3 if tame else 1.2) * np.maximum(outward, beside)
+    return np.asarray(hunt.terraced | sudden)
 
 
 def follow(loans: Loans, sources: Mask) -> Indices:

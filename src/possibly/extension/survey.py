@@ -22,7 +22,7 @@ _EXPLORED_LEVELS = 6
 _TRANSECT, _RUGGED_BENDS = 32, 7
 # The most for a tame function: the chance that two climbs both fall short, times the misfit.
 _TAME_RISK = 0.01
-_RIVALS, _MOST_ROUNDS, _CALLS_AN_INPUT = 4, 20, 50_000
+_RIVALS, _MOST_ROUNDS, _CALLS_AN_INPUT, _PATCHES = 4, 20, 50_000, 400
 # With more inputs than this a gradient is so dear that one climb must do, or none for a black box.
 _MANY = 200
 
@@ -173,6 +173,9 @@ class Survey:
         most = most if allowance is None else hunt.calls + allowance
         hunt.keep_more_rivals(_RIVALS)
         try:
+            if (hunt.crawled > -np.inf).any() and hunt.space.flat and allowance is None:
+                # No slope leads to a patch that lies across a jump: only a point in it shows it.
+                self._explore(self._roomy, _PATCHES * min(hunt.width, 4) // self._widest.size, 3)
             while hunt.calls < most and trials.rounds < _MOST_ROUNDS:
                 if not (task := trials.unsettled()).size:
                     break
@@ -187,7 +190,7 @@ class Survey:
         """Follow each jump inwards, level by level, until the cuts no longer reach it."""
         hunt, tried = self.hunt, np.zeros(self.hunt.tasks.size, dtype=bool)
         while True:
-            self.brinks, before = jumps.brinks(self._loans), hunt.best.copy()
+            self.brinks, before = jumps.brinks(self._loans, tame=self.tame), hunt.best.copy()
             tried[jumps.follow(self._loans, self.brinks & ~tried)] = True
             if not (hunt.best > before).any():
                 return
