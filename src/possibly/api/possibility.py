@@ -5,11 +5,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from possibly.api import expressions, questions
-from possibly.extension import findings
+from possibly.api import questions
 from possibly.extension.dependence import Dependence, check_dependence
-from possibly.extension.engine import Result, relabelled
-from possibly.extension.findings import Extreme, Influence
 from possibly.extension.formulas import Call, Given, Root
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.contour import Contour, VectorContour
@@ -22,8 +19,12 @@ from possibly.measure.levels import alpha_of, check_level
 from possibly.measure.sets import LabelSet
 from possibly.present import display
 
+# The propagation engine is slow to import, so each method that needs it imports it.
 if TYPE_CHECKING:
     import pandas as pd
+
+    from possibly.extension.engine import Result
+    from possibly.extension.findings import Extreme, Influence
 
 
 def _operator(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[..., "Possibility"]:
@@ -118,6 +119,8 @@ class Possibility:
 
     def named(self, name: str) -> "Possibility":
         """Return the same quantity under a label for tables and plots."""
+        from possibly.extension.engine import relabelled
+
         return Possibility(relabelled(self._contour, str(name)), self._original)
 
     def marginal(self, quantity: str | int | Callable[..., Any]) -> "Possibility":
@@ -132,6 +135,8 @@ class Possibility:
         >>> [round(end, 3) for end in place.marginal(np.linalg.norm).interval(0.9)]
         [2.854, 7.146]
         """
+        from possibly.api import expressions
+
         contour = self._contour
         if not isinstance(contour, VectorContour) and quantity in (0, contour.name):
             return self
@@ -154,6 +159,8 @@ class Possibility:
         return display.html(self._contour)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        from possibly.api import expressions
+
         if method != "__call__" or ufunc.nout > 1 or options:
             return NotImplemented
         terms = [each._term if isinstance(each, Possibility) else each for each in operands]
@@ -202,14 +209,14 @@ class Extension(Possibility):
     """
 
     __slots__ = ("_known", "_name", "_open", "_result")
-    _result: Result
+    _result: "Result"
     _open: bool
     _name: str | None
     _known: Contour | None
 
     def __init__(
         self,
-        result: Result,
+        result: "Result",
         is_open: bool = False,
         name: str | None = None,
         known: Contour | None = None,
@@ -225,6 +232,8 @@ class Extension(Possibility):
 
     @property
     def _contour(self) -> Contour:  # type: ignore[override]
+        from possibly.extension.engine import relabelled
+
         if self._known is None:
             contour = self._result.contour
             object.__setattr__(
@@ -242,6 +251,8 @@ class Extension(Possibility):
         return self._result
 
     def named(self, name: str) -> "Extension":
+        from possibly.extension.engine import relabelled
+
         known = self._known and relabelled(self._known, str(name))
         return Extension(self._result, self._open, str(name), known)
 
@@ -249,12 +260,16 @@ class Extension(Possibility):
         result = self._result.joined_by(check_dependence(dependence))
         return Extension(result.finished(), name=self._name)
 
-    def extremes(self, confidence: float = 0.95) -> tuple[Extreme, Extreme]:
+    def extremes(self, confidence: float = 0.95) -> "tuple[Extreme, Extreme]":
         """Return the lowest and the highest value attained in the region, with the inputs there."""
+        from possibly.extension import findings
+
         return findings.extremes(self._result, alpha_of(confidence))
 
-    def ranking(self, confidence: float = 0.95) -> tuple[Influence, ...]:
+    def ranking(self, confidence: float = 0.95) -> "tuple[Influence, ...]":
         """Rank the inputs by how much fixing each at its peak would narrow the interval."""
+        from possibly.extension import findings
+
         return findings.ranking(self._result, alpha_of(confidence))
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from possibly.api.vectors import of_whole_vector
-from possibly.extension import predicates
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.events import Event, Predicate, Region, VectorRegion, finite_event, line_event
 from possibly.measure.sets import LabelSet, RealSet
@@ -43,6 +42,8 @@ def possibility(contour: Contour, event: Event) -> float:
         return subset.own_possibility()
     assert isinstance(contour, LineContour | VectorContour)
     assert isinstance(subset, Predicate)
+    from possibly.extension import predicates  # Slow to import, and seldom needed.
+
     return predicates.possibility(contour, subset)
 
 
