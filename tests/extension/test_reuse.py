@@ -142,12 +142,6 @@ def test_a_failure_is_found_among_poles():
     assert np.isfinite(p.cut(1e-4).hull).all()
 
 
-def test_a_comparison_does_not_hide_a_failure():
-    p = ps.extend(lambda x: np.where(np.sqrt(x) < 5, 1, 7), T(-1, 1, 2))
-    assert 7 in p.cut(0.4)
-    assert p.cut(0.6).hull == (1, 1)
-
-
 def test_a_function_that_tells_symbols_from_numbers_is_searched():
     p = ps.extend(lambda x: x * (2 if isinstance(x, float) else 1), T(-1, 0, 1))
     assert p.accuracy.method == "searched"

@@ -130,7 +130,7 @@ def _point_with(part: Program, ends: Array, target: Array, width: int) -> Array:
 
 def _exceeds(outer: Array, inner: Array, tolerance: float) -> Mask:
     """Return where an outer end lies beyond the inner by more than a share of the range."""
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
         rounding = 1e-13 * np.abs(inner)
         return np.asarray(
             ((outer - inner) * OUT > tolerance * (inner[1] - inner[0]) + rounding).any(axis=0)

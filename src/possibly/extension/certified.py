@@ -8,6 +8,7 @@ import numpy as np
 
 from possibly.extension import sheets
 from possibly.extension.assembly import Assembly
+from possibly.extension.bounding import middles
 from possibly.extension.branching import Effort
 from possibly.extension.domains import Domains
 from possibly.extension.graph import Graph
@@ -49,6 +50,7 @@ class Certified:
         domains = Domains(program, partial(Certified, width=width, effort=effort, checked=False))
         self._domains = domains if checked and domains.arguments else None
         self._simpler: dict[int, list[Certified]] = {}
+        self._whole: dict[int, Program | None] = {}
 
     @property
     def total(self) -> bool:
@@ -77,17 +79,43 @@ class Certified:
         found = []
         for case, owners in self._cases(boxes):
             # A condition may keep the function from a failure, so it is dealt with first.
-            if self._domains and (self._domains.compared or not self._is_condition(case)):
+            if self._domains and not self._is_condition(case):
                 own = boxes[..., owners]
                 failures = self._domains.failures(own, self._domains.suspects(own))
                 found.append(failures.owned_by(owners))
                 owners = np.delete(owners, failures.owner)
             if owners.size:
-                own = boxes[..., owners]
-                parts = [each.ranges(own, locate=locate) for each in self._simpler[case]]
-                parts = parts or [self._assembly.ranges(own, locate)]
+                parts = self._solved(case, boxes[..., owners], locate)
                 found += [part.owned_by(owners) for part in parts]
         return Ranges.joined([part for part in found if part.owner.size] or found[-1:])
+
+    def _solved(self, case: int, boxes: Array, locate: bool) -> list[Ranges]:
+        simpler = self._simpler[case]
+        if len(simpler) < 2 or self._is_condition(case):
+            parts = [each.ranges(boxes, locate=locate) for each in simpler]
+            return parts or [self._assembly.ranges(boxes, locate)]
+        # A divisor that reaches zero from one side has no sheet on the other.
+        low, high = self._triggers.enclose(boxes).ends[~case]
+        sides = [boxes] * 2
+        if pole := sheets.lone_pole(self.program, self._switches[~case]):
+            sides = _halves(boxes, *pole)
+        solvers = [*(each.ranges for each in simpler), self._over_zero]
+        groups = map(np.flatnonzero, (high > 0, low < 0, low == high))
+        return [
+            solve(own[..., at], locate=locate).owned_by(at)
+            for solve, own, at in zip(solvers, [*sides, boxes], groups, strict=True)
+            if at.size
+        ]
+
+    def _over_zero(self, boxes: Array, *, locate: bool) -> Ranges:
+        """Return the ranges where a divisor is zero throughout, which may yet go unused."""
+        (ends,), possible, _, _ = self.program.enclose(boxes)
+        endless = np.isinf(ends).any(axis=0)
+        failed, rest = np.flatnonzero(possible & endless), np.flatnonzero(possible & ~endless)
+        found = [Ranges.at_poles(failed, middles(boxes[..., failed]))]
+        if rest.size:
+            found.append(self._assembly.ranges(boxes[..., rest], locate).owned_by(rest))
+        return Ranges.joined(found)
 
     def _cases(self, boxes: Array) -> Iterator[tuple[int, Indices]]:
         """Yield groups of boxes, on each of which some simpler functions take the same values.
@@ -98,12 +126,17 @@ class Certified:
         known = side[: len(self._conditions) * (len(self._conditions) <= _MOST_SETTLED)]
         code = (3 ** np.arange(len(known)) @ (known % 3)).astype(int)
         count = (side == 0).sum(axis=0)
-        # Where an input may be anything, several poles seldom leave a gap that is worth finding.
+        # Where one of several inputs may be anything, poles seldom leave a gap worth finding.
         poles = (side[len(self._conditions) :] == 0).sum(axis=0)
-        wild = np.isinf(boxes).all(axis=1).any(axis=0) & (poles == count)
+        endless = np.isinf(boxes[self.program.columns]).all(axis=1)
+        wild = endless.any(axis=0) & (poles == count) & (self.program.columns.size > 1)
         most = np.where(wild, 1, sheets.MOST_SWITCHES)
         if (split := (count > 0) & (count <= most) & (code == 0)).any():
             code[split] = ~(side[:, split] == 0).argmax(axis=0)
+        # To mend a quotient adds no sheet, so it is done however many switches there are.
+        for index in np.flatnonzero((side[:, code == 0] == 0).any(axis=1)).tolist():
+            if (left := (code == 0) & (side[index] == 0)).any() and self._mended(index):
+                code[left] = ~index
         for case in np.unique(code).tolist():
             owners = np.flatnonzero(code == case)
             if case not in self._simpler:
@@ -118,15 +151,21 @@ class Certified:
         if case > 0:
             pairs = zip(self._conditions, known.tolist(), strict=True)
             programs = [sheets.settled(self.program, {at: side > 0 for at, side in pairs if side})]
-        elif (switch := self._switches[~case]).op == "divide" and (
-            whole := without_pole(self.program, switch.argument)
-        ):
+        elif whole := self._mended(~case):
             programs = [whole]
         else:
+            switch = self._switches[~case]
             programs = [sheets.sheet(self.program, switch, above) for above in (True, False)]
             if switch.op not in CONDITIONS and effort.boxes >= 2 * _LEAST_BOXES:
                 effort = replace(effort, boxes=effort.boxes // 2)
         return [Certified(each, self._width, effort, checked=checked) for each in programs]
+
+    def _mended(self, index: int) -> Program | None:
+        """Return the program without one of its poles, if that is only a quotient of zeros."""
+        op, divisor = self._switches[index]
+        if op == "divide" and index not in self._whole:
+            self._whole[index] = without_pole(self.program, divisor)
+        return self._whole.get(index)
 
     @cached_property
     def _triggers(self) -> Program:
@@ -151,3 +190,10 @@ class Certified:
         # The parts of a program that is too long to rewrite may be short enough.
         tidy = len(self.program.steps) <= MOST_STEPS
         return Certified(program, self._width, effort, checked=False, tidy=tidy)
+
+
+def _halves(boxes: Array, column: int, pole: float, rises: bool) -> list[Array]:
+    """Return the parts of boxes where a divisor is above zero, and those where it is below."""
+    upper, lower = boxes.copy(), boxes.copy()
+    upper[column], lower[column] = np.maximum(boxes[column], pole), np.minimum(boxes[column], pole)
+    return [upper, lower] if rises else [lower, upper]

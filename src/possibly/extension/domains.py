@@ -32,27 +32,6 @@ class Domains:
         self._solvers: dict[int, Solver] = {}
 
     @cached_property
-    def _witnesses(self) -> Program:
-        """The function, and what it always compares, since a comparison would hide a NaN."""
-        steps, always, margins = self._program.steps, set(self._program.outputs), list[int]()
-        for index in range(len(steps) - 1, -1, -1):
-            op, args, _ = steps[index]
-            if index in always and op not in ("both", "either"):
-                always.update(args[:1] if op in ("where", "guard", "patched") else args)
-                margins += args * (op in ("positive", "nonnegative"))
-        graph = Graph()
-        nodes = graph.replay(steps)
-        return Program(graph, *(nodes[at] for at in [*self._program.outputs, *margins]))
-
-    @cached_property
-    def compared(self) -> bool:
-        """Whether something that the function always compares may be undefined."""
-        graph = Graph()
-        nodes = graph.replay(self._witnesses.steps)
-        cone = graph.cone(*(nodes[at] for at in self._witnesses.outputs[1:]))
-        return any(domain_of(graph.steps[at].op, graph.steps[at].number) for at in cone)
-
-    @cached_property
     def _probes(self) -> Program:
         graph = Graph()
         nodes = graph.replay(self._program.steps)
@@ -71,7 +50,7 @@ class Domains:
             for search in (self._at_corners, self._at_extremes):
                 if (owners := np.flatnonzero(suspect[index] & ~failed)).size:
                     owner, tried = search(index, boxes[..., owners])
-                    fails = np.isnan(self._witnesses.values(tried.T)).any(axis=0)
+                    fails = np.isnan(self._program.values(tried.T)[0])
                     failed[owners[owner[fails]]] = True
                     points[:, owners[owner[fails]]] = tried[:, fails]
         return Ranges.failures(np.flatnonzero(failed), points[:, failed])

@@ -118,4 +118,6 @@ class Graph:
                 return first if (right == 1) == (op == "both") else args[1]
             case "where" if left is not None or args[1] == args[2]:
                 return args[1] if left else args[2]
+            case "patched" if (at := self.value(args[1])) is not None:
+                return first if at else args[2]
         return None

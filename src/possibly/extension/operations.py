@@ -150,6 +150,9 @@ OPERATIONS: dict[str, Operation] = {
         _UNIT,
     ),
     "arctan": _rising(np.arctan, lambda g, y, a: slopes.inverse(g, slopes.square_plus(g, a, 1.0))),
+    "angle": Operation(
+        lambda y, x: np.arctan2(np.maximum(y, 0.0), x), iv.angle, _LIBRARY_ULPS, slopes.angle
+    ),
     "sinh": _rising(np.sinh, lambda g, y, a: g.apply("cosh", a)),
     "cosh": Operation(
         np.cosh,

@@ -20,6 +20,7 @@ from possibly.extension.ranges import Ranges, Solver
 from possibly.extension.search import Search
 from possibly.extension.space import Space
 from possibly.extension.swarm import MOST_DIMENSIONS, Swarm
+from possibly.extension.undefined import with_domains_compared
 from possibly.extension.vectors import Ball, Region
 from possibly.numerics.arrays import Array
 
@@ -81,6 +82,9 @@ class Problem:
 
     def ranges(self, alphas: Array, *, locate: bool = False) -> Ranges:
         """Return intervals that make up the cuts, each owned by its height's position."""
+        return self._solved(alphas, locate).failing_at_poles()
+
+    def _solved(self, alphas: Array, locate: bool) -> Ranges:
         levels = self.rule.levels(alphas)
         boxes, owner = self.boxes(levels)
         fine = (alphas[owner] > 0) & (alphas[owner] < _FINE_LEVEL)
@@ -123,7 +127,7 @@ class Problem:
                 boxes[own] = each.fixed(boxes[own])
         if isinstance(self.solver, Certified) and not self.solver.may_fail(boxes):
             return
-        found = self.solver.ranges(boxes).hulls(boxes.shape[2])
+        found = self.solver.ranges(boxes).failing_at_poles().hulls(boxes.shape[2])
         if found.undefined.any():
             raise core_error(self.failure(found.points[:, 0, found.undefined.argmax()]))
 
@@ -154,7 +158,7 @@ def traced_solver(program: Program, space: Space, effort: Effort) -> tuple[Space
     if not (space.flat and inputs == space.inputs):
         space = Space([each for each in boxed if each is not None])
         program = _in_parameters(program, space)
-    return space, Certified(program, space.width, effort)
+    return space, Certified(with_domains_compared(program), space.width, effort)
 
 
 def _boxed(each: Input, program: Program, columns: slice) -> Input | None:

@@ -42,6 +42,20 @@ class Ranges(NamedTuple):
         return cls(owner, line, line, both, np.ones(owner.size, dtype=bool))
 
     @classmethod
+    def at_poles(cls, owner: Indices, points: Array) -> "Ranges":
+        """Return the whole line, none of it attained, for boxes in which a divisor is always zero.
+
+        An equation simply has no root there. For a cut it is a failure: see `failing_at_poles`.
+        """
+        found = cls.failures(owner, points)
+        return found._replace(inner=-found.inner, undefined=~found.undefined)
+
+    def failing_at_poles(self) -> "Ranges":
+        poles = ((self.outer == ENTIRE) & (self.inner == -ENTIRE)).all(axis=0)
+        inner = np.where(poles, ENTIRE, self.inner)
+        return self._replace(inner=inner, undefined=self.undefined | poles)
+
+    @classmethod
     def joined(cls, parts: Sequence["Ranges"]) -> "Ranges":
         """Return the intervals of all the parts; where only some have points, the rest get NaN."""
         if len(parts) == 1:

@@ -7,6 +7,8 @@ from possibly.extension.program import Program
 
 # Each undecided switch doubles the work. With more, the gaps between sheets are left filled.
 MOST_SWITCHES = 5
+_COMPARISONS = ("positive", "nonnegative")
+_LEVELLING = frozenset({"maximum", "minimum", "absolute", "floor", "where", *_COMPARISONS})
 
 
 class Switch(NamedTuple):
@@ -23,7 +25,7 @@ def switches(program: Program) -> list[Switch]:
     """Return the conditions, which may make poles irrelevant, and then the poles."""
     conditions, poles = [], []
     for op, args, _ in program.steps:
-        if op in ("positive", "nonnegative"):
+        if op in _COMPARISONS:
             conditions.append(Switch(op, args[0]))
         elif op == "tan" or (op == "divide" and program.steps[args[1]].op != "constant"):
             poles.append(Switch(op, args[-1]))
@@ -36,26 +38,54 @@ def trigger(graph: Graph, op: str, argument: int) -> int:
 
 
 def sheet(program: Program, switch: Switch, above: bool) -> Program:
-    """Return the function where the switch's trigger is above zero, or where it is below."""
-    graph = Graph()
+    """Return the function where the switch's trigger is above zero, or where it is below.
+
+    At a `lone_pole`, it is for the caller to keep to that side.
+    """
+    graph, holds_at_zero = Graph(), switch.op == ("nonnegative" if above else "positive")
+    # Clear of zero, x > 0 and x ≥ 0 agree.
+    decided = _COMPARISONS if switch.op in _COMPARISONS and not holds_at_zero else (switch.op,)
 
     def signed(node: int) -> int:
         return node if above else graph.apply("negative", node)
 
     def swap(index: int, step: Step) -> int | None:
-        if step.op != switch.op or program.steps[index].args[-1] != switch.argument:
+        if step.op not in decided or program.steps[index].args[-1] != switch.argument:
             return None
-        if step.op in ("positive", "nonnegative"):
+        if step.op in _COMPARISONS:
             return graph.constant(float(above))
         top = graph.apply("sin", *step.args) if step.op == "tan" else step.args[0]
         bottom = trigger(graph, step.op, step.args[-1])
         return graph.apply("over_positive", signed(top), signed(bottom))
 
     nodes = graph.replay(program.steps, swap)
+    if lone_pole(program, switch):
+        return Program(graph, nodes[program.outputs[0]])
     limit = signed(trigger(graph, switch.op, nodes[switch.argument]))
-    holds_at_zero = switch.op == ("nonnegative" if above else "positive")
+    if switch.op == "divide":
+        # A divisor such as max(x, 0) is zero over a stretch, along which the rest still varies.
+        holds_at_zero = any(graph.steps[at].op in _LEVELLING for at in graph.cone(limit))
     output = graph.apply("guard", nodes[program.outputs[0]], limit, number=float(not holds_at_zero))
     return Program(graph, output)
+
+
+def lone_pole(program: Program, switch: Switch) -> tuple[int, float, bool] | None:
+    """For a divisor ±(x − c) in a function that uses each input once: x's column, c and the sign.
+
+    Its sheets are then boxes themselves, and need no guard.
+    """
+    if switch.op != "divide" or not program.single_use:
+        return None
+    divisor = program.steps[switch.argument]
+    if divisor.op == "input":
+        return int(divisor.number), 0.0, True
+    operands = [program.steps[arg] for arg in divisor.args]
+    kinds = sorted(operand.op for operand in operands)
+    if divisor.op not in ("add", "subtract") or kinds != ["constant", "input"]:
+        return None
+    rises = operands[0].op == "input"
+    x, c = operands if rises else operands[::-1]
+    return int(x.number), -c.number if divisor.op == "add" else c.number, rises
 
 
 def settled(program: Program, outcomes: dict[Switch, bool]) -> Program:

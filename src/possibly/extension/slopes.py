@@ -74,6 +74,16 @@ def hypot(g: Graph, _: int, a: int, b: int) -> list[int]:
     return [g.apply("root_share", p, g.apply("multiply", q, q)) for p, q in [(a, b), (b, a)]]
 
 
+def angle(g: Graph, _: int, y: int, x: int) -> list[int]:
+    """The angle jumps at the origin, and is held where y is below zero."""
+    square = radicand(g, x, g.apply("multiply", y, y))
+    above, jump = g.apply("leads", y, g.constant(0.0)), g.apply("wall", square)
+    return [
+        g.apply("add", g.apply("multiply", above, g.apply("over", top, square)), jump)
+        for top in (x, g.apply("negative", y))
+    ]
+
+
 def secant(g: Graph, y: int, top: int, bottom: int, mean: int) -> list[int]:
     chosen = g.apply("by_quotient", top, bottom, mean)
     weight = g.apply("over", chosen, bottom)

@@ -9,15 +9,17 @@ from scipy import special
 
 
 def _arctan2(y: Any, x: Any) -> Any:
-    # Each quotient is used only where its divisor is the larger, so that no pole arises.
-    steep = np.where(y >= 0, math.pi / 2, -math.pi / 2) - np.arctan(x / y)
-    flat = np.arctan(y / x) + np.where(x > 0, 0.0, np.where(y >= 0, math.pi, -math.pi))
-    return np.where(abs(y) > abs(x), steep, flat)
+    return np.where(y >= 0, y.angle(x), -(-y).angle(x))
 
 
 def _rint(a: Any) -> Any:
     # A half goes to the even side: up from an odd number, and down from an even one.
     return np.floor((a + 0.5) / 2) + np.ceil((a - 0.5) / 2)
+
+
+def _sign(a: Any) -> Any:
+    # The minimum changes no number, but passes on a NaN, which comparisons do not.
+    return np.minimum((a > 0) - (a < 0), abs(a) + 2)
 
 
 def _trunc(a: Any) -> Any:
@@ -57,9 +59,9 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     "rint": _rint,
     "trunc": _trunc,
     "fmod": lambda a, b: np.sign(a) * (abs(a) % abs(b)),
-    "sign": lambda a: (a > 0) - (a < 0),
+    "sign": _sign,
     "copysign": lambda a, b: np.where(b < 0, -abs(a), abs(a)),
-    "heaviside": lambda a, b: np.where(a > 0, 1.0, np.where(a < 0, 0.0, b)),
+    "heaviside": lambda a, b: np.where(a > 0, 1.0, np.where(a < 0, 0.0, b + _sign(a))),
     "clip": lambda a, low, high: np.minimum(np.maximum(a, low), high),
     "equal": lambda a, b: ~(a != b),
     "sinc": lambda a: (np.sin(math.pi * a) / (math.pi * a)).patched(a, 1),
@@ -92,6 +94,7 @@ def _interp(x: Any, xp: Any, fp: Any) -> Any:
     knots = np.asarray(xp, dtype=float).tolist()
     if (np.diff(knots) <= 0).any():
         raise TypeError("A table that steps is not traced.")
+    fp = [1.0 * height for height in fp]
     pieces = zip(knots, knots[1:], fp, fp[1:], strict=False)
     return fp[0] + sum((np.clip(x, a, b) - a) / (b - a) * (v - u) for a, b, u, v in pieces)
 

@@ -107,7 +107,7 @@ def _where(condition: "Symbol", a: "Symbol", b: "Symbol") -> "Symbol":
 _DIRECT = (
     "add subtract multiply divide negative absolute minimum maximum sqrt cbrt exp expm1 log "
     "log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh "
-    "ndtr ndtri erf erfc log_gamma patched"
+    "ndtr ndtri erf erfc log_gamma angle patched"
 )
 # How each of NumPy's functions is written in elementary steps.
 _RULES: dict[str, Callable[..., Any]] = {

@@ -96,7 +96,10 @@ def divide(a: Array, b: Array) -> Array:
         return multiply(a, 1 / b[::-1])
     b = np.where(b == 0, OUT * -0.0, b)
     across = pole & (np.signbit(b[0]) != np.signbit(b[1]))
-    return multiply(a, np.where(across, ENTIRE, 1 / b[::-1]))
+    # Even 0/0 may stand for any limit.
+    return np.where(
+        (b == 0).all(axis=0), ENTIRE, multiply(a, np.where(across, ENTIRE, 1 / b[::-1]))
+    )
 
 
 def divide_slope(a: Array, b: Array) -> Array:
@@ -168,6 +171,11 @@ sine, cosine = _wave(np.sin, 0.25), _wave(np.cos, 0.0)
 
 def tangent(a: Array) -> Array:
     return np.where(_holds_multiple(a / math.pi, 0.5), ENTIRE, np.tan(a))
+
+
+def angle(y: Array, x: Array) -> Array:
+    """Return arctan2(y, x) over y ≥ 0, where it is monotone in each while the other is held."""
+    return span(np.arctan2(np.maximum(y, 0.0)[:, None] + 0.0, x + 0.0))
 
 
 def floor_divide(a: Array, divisor: float) -> Array:
