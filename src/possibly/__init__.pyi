@@ -5,9 +5,6 @@ from .api.bounds import Family as Family
 from .api.bounds import PBox as PBox
 from .api.combination import combine as combine
 from .api.credal import is_consistent as is_consistent
-from .api.credal import member as member
-from .api.credal import random_set as random_set
-from .api.credal import witness as witness
 from .api.decisions import decide as decide
 from .api.decisions import expectation as expectation
 from .api.extension import Extension as Extension
@@ -16,6 +13,9 @@ from .api.extension import extend_implicit as extend_implicit
 from .api.inference import Inference as Inference
 from .api.inference import audit as audit
 from .api.inference import infer as infer
+from .api.members import member as member
+from .api.members import random_set as random_set
+from .api.members import witness as witness
 from .api.output import load as load
 from .api.output import plot as plot
 from .api.output import report as report

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from possibly.api.possibility import Possibility, contour_of
-from possibly.credal.pooling import Rule, is_vacuous, pooled
+from possibly.credal.pooling import is_vacuous, pooled
+from possibly.credal.pooling_rule import Rule
 from possibly.measure.accuracy import Accuracy, Guarantee, Method
 from possibly.measure.contour import Contour
 from possibly.numerics.arrays import count

@@ -12,7 +12,8 @@ from possibly.credal.finite import Dominated, FiniteCredal, Listed
 from possibly.credal.focal import Focal
 from possibly.credal.line import Envelope, LineCredal
 from possibly.credal.nested import Nested, on_line
-from possibly.credal.pooling import Rule, pooled
+from possibly.credal.pooling import pooled
+from possibly.credal.pooling_rule import Rule
 from possibly.credal.precise import precise
 from possibly.measure.contour import Contour, FiniteContour, LineContour
 from possibly.numerics.arrays import Array, real_array
