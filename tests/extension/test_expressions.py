@@ -1,6 +1,8 @@
 """Which inputs an expression has, how they are joined, and what it tells about them."""
 
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -188,3 +190,10 @@ def test_numbers_on_the_left_and_clipping():
 def test_bad_input(error, told, act):
     with pytest.raises(error, match=told):
         act(*units(1))
+
+
+def test_a_first_contour_does_not_load_the_engine():
+    code = "import sys, possibly; possibly.triangular(0, 1, 2).interval(); print(*sys.modules)"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "possibly.api.possibility" in run.stdout.split()
+    assert not {"possibly.extension.engine", "scipy.special"} & set(run.stdout.split())

@@ -66,6 +66,12 @@ def test_a_limit_is_kept_where_the_divisor_is_the_constant_zero():
     assert p.cut(0).hull == pytest.approx((math.log(2) + 2, math.log(4) + 4))
 
 
+@pytest.mark.parametrize(("low", "high"), [(2, math.inf), (0, 1)])
+def test_a_limit_that_is_unbounded_keeps_its_slope(low, high):
+    cut = ps.extend(special.boxcox, ps.vacuous(low, high), ps.vacuous(0, 0)).cut(1)
+    assert cut.contains(np.log(np.clip([1e-9, 0.5, 3, 1e9], low, high))).all()
+
+
 def test_any_number_of_quotients_take_their_limits():
     def harmonics(x):
         return sum(np.sinc(k * x) for k in range(8))

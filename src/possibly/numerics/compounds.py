@@ -87,7 +87,9 @@ def secant(top: Array, bottom: Array, mean: Array) -> Array:
 def by_quotient(top: Array, bottom: Array, mean: Array) -> Array:
     """Return exactly 1 where the quotient is the narrower form of a secant, and else 0."""
     quotient, mean = _secants(top, bottom, mean)
-    return np.ones((2, 1)) * ~(mean[1] - mean[0] < quotient[1] - quotient[0])
+    # At 0/0 the dividend is flat along the other inputs, although the limit is not.
+    by_mean = iv.touches_zero(bottom) | (mean[1] - mean[0] < quotient[1] - quotient[0])
+    return np.ones((2, 1)) * ~by_mean
 
 
 def x_log_x(x: Array) -> Array:
