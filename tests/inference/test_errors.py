@@ -47,6 +47,8 @@ def written(log_likelihood, simulate=lambda rng, size, **_: rng.normal(size=size
         (models.Binomial([3, 4]), 2, "one count for each"),
         (models.Binomial([3, 4]), [4, 3], "at most its trials"),
         (models.from_scipy(stats.binom, n=5), [7, 1], "support"),
+        (models.from_scipy(stats.uniform, scale=1), [0, 2], "likelihood 0"),
+        (models.from_scipy(stats.laplace, loc=1), [1, 1], "unbounded"),
         (models.Normal(), np.broadcast_to(1.0, 10**10), "limit"),
         (GLM("x"), {"x": X}, "form"),
         (models.Gamma(), [1, 0, 2], "support"),

@@ -203,7 +203,7 @@ def test_a_written_model_agrees_with_the_built_in_one():
 
 
 def test_a_written_count_model_keeps_its_jumps():
-    written = ps.infer(models.from_scipy(stats.binom, n=10), [3], rng=1, precision=0.01)
+    written = ps.infer(models.from_scipy(copy.copy(stats.binom), n=10), [3], rng=1, precision=0.01)
     chances = np.array([0.05, 0.1, 0.58, 0.65])
     assert close(written.contour(chances), ps.infer(models.Binomial(10), 3).contour(chances), 3125)
 

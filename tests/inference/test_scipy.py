@@ -6,9 +6,13 @@ from scipy import interpolate, stats
 
 import possibly as ps
 from possibly import models
+from possibly.inference.fitting import Fit
+from possibly.inference.refits import refit
 from possibly.models.censoring import lifetimes
 from possibly.models.densities import DENSITIES
+from possibly.models.estimators import ESTIMATORS
 from possibly.numerics.hermite import monotone_cubic
+from tests.inference.cases import close
 
 SHAPES = {
     "t": [(0.4,), (1e7,)],
@@ -17,6 +21,11 @@ SHAPES = {
     "gennorm": [(0.5,), (6.0,)],
     "burr12": [(0.5, 2.0), (30.0, 0.1)],
     "fisk": [(3.0,)],
+    "lomax": [(0.5,), (40.0,)],
+    "pearson3": [(-1.5,), (0.0,), (0.1,), (2.0,)],
+    "exponnorm": [(0.01,), (3.0,)],
+    "skewnorm": [(-4.0,), (0.5,)],
+    "skellam": [(3.0, 2.0), (1e-9, 0.5), (400.0, 390.0)],
     "nbinom": [(0.3, 0.2), (50.0, 0.99), (2.0, 1.0)],
 }
 
@@ -24,9 +33,11 @@ SHAPES = {
 @pytest.mark.parametrize("name", DENSITIES)
 def test_our_densities_are_scipys(name):
     family, counts = getattr(stats, name), [np.arange(9.0), np.array([0.0, 700])]
+    counts += [np.arange(-9.0, 3)] * (name == "skellam")
+    discrete = isinstance(family, stats.rv_discrete)
     for shapes in SHAPES[name]:
-        for x in counts if name == "nbinom" else [np.linspace(-4.1, 6, 30)]:
-            expected = (family.logpmf if name == "nbinom" else family.logpdf)(x, *shapes)
+        for x in counts if discrete else [np.linspace(-4.1, 9, 30)]:
+            expected = (family.logpmf if discrete else family.logpdf)(x, *shapes)
             with np.errstate(all="ignore"):
                 ours = DENSITIES[name](x[None], *np.reshape(shapes, (-1, 1, 1)))[0]
             assert np.exp(np.nan_to_num(ours, nan=-np.inf)) == pytest.approx(np.exp(expected))
@@ -42,7 +53,7 @@ def test_families_declare_their_shapes_privately():
     assert models.from_scipy(stats.nbinom).bounds == {"n": (0, np.inf), "p": (0, 1)}
 
 
-@pytest.mark.parametrize(("family", "shape"), [(stats.skewnorm, "a"), (stats.poisson, "mu")])
+@pytest.mark.parametrize(("family", "shape"), [(stats.loggamma, "c"), (stats.poisson, "mu")])
 def test_the_method_that_subclasses_define_is_the_public_density(family, shape):
     model, y = models.from_scipy(family), np.arange(-1.0, 4)[None]
     free = dict.fromkeys(model.bounds, np.array([[2.0]])) | {shape: np.array([[0.7]])}
@@ -64,6 +75,74 @@ def test_an_estimate_on_the_edge_of_the_support():
     estimates = ps.infer(models.from_scipy(stats.pareto, loc=0), x).estimates
     expected = {"b": 1 / np.log(x / x.min()).mean(), "scale": x.min()}
     assert estimates == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("family", "fixed", "data", "expected"),
+    [
+        (stats.poisson, {}, [0], ps.infer(models.Poisson(), 0).interval()),
+        (stats.binom, {"n": 5}, [1, 2], (0.08726443, 0.61941066)),
+        (stats.bernoulli, {}, [0] * 15, (0, 0.18534437)),
+    ],
+)
+def test_count_families_take_the_exact_route(family, fixed, data, expected):
+    fit = ps.infer(models.from_scipy(family, **fixed), data)
+    assert fit.accuracy.proven
+    assert fit.interval() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_our_estimates_are_at_least_as_likely_as_scipys(name):
+    family = getattr(stats, name)
+    shapes = dict.fromkeys((family.shapes or "").split(), 0.4)
+    x = family.rvs(**shapes, loc=0, scale=3, size=20, random_state=1)
+    for held in [{}, {"loc": -0.1}, {"scale": 2.99}, *({k: 0.5} for k in shapes)]:
+        known = ({"loc": 0} if shapes else {}) | held
+        estimates = ps.infer(models.from_scipy(family, **known), x).estimates
+        theirs = family.fit(x, **{f"f{key}": value for key, value in known.items()})
+        assert (
+            family.logpdf(x, **known, **estimates).sum() >= family.logpdf(x, *theirs).sum() - 1e-8
+        )
+
+
+def test_a_uniform_width_has_its_known_contour():
+    x = stats.uniform(2, 3).rvs(6, random_state=0)
+    widths = np.ptp(x) * np.array([1.1, 1.5, 2.2])
+    contour = ps.infer(models.from_scipy(stats.uniform), x, rng=1).profile("scale").contour(widths)
+    assert close(contour, stats.beta(5, 2).cdf(np.ptp(x) / widths))
+
+
+def test_a_generalised_pareto_can_close_on_its_largest_value():
+    estimates = ps.infer(models.from_scipy(stats.genpareto, loc=0), [2, 3, 3.5, 4]).estimates
+    assert estimates == pytest.approx({"c": -1, "scale": 4})
+
+
+def test_the_highest_of_many_peaks_is_found_for_simulated_data_too():
+    x = stats.dweibull(2, 50, 7).rvs(30, random_state=11)
+    fit = Fit(models.from_scipy(stats.dweibull, c=2, scale=7).bind(x))
+    others = stats.dweibull(2, 50, 7).rvs((200, 30), random_state=1)
+    grid = np.linspace(46, 54, 400)[:, None, None]
+    tops = stats.dweibull.logpdf(np.vstack([x, others]), 2, grid, 7).sum(axis=2).max(axis=0)
+    assert fit.top >= tops[0]
+    assert np.mean(refit(fit, np.array([50.0]), others).values < tops[1:] - 0.1) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("family", "x", "limit"),
+    [
+        (stats.loggamma, stats.loggamma(1.5, 50, 7).rvs(30, random_state=13), stats.norm),
+        (stats.gennorm, stats.gennorm(1.5).rvs(15, random_state=5), stats.uniform),
+        (stats.pearson3, stats.pearson3(1).rvs(15, random_state=1), stats.expon),
+    ],
+)
+def test_a_likelihood_that_levels_off_is_not_refused(family, x, limit):
+    top = Fit(models.from_scipy(family).bind(x)).top
+    assert top == pytest.approx(limit.logpdf(x, *limit.fit(x)).sum(), abs=0.01)
+
+
+def test_a_maximum_beside_a_wall_is_not_taken_for_one_at_infinity():
+    x = stats.triang(0.4, 0, 7).rvs(30, random_state=12)
+    assert Fit(models.from_scipy(stats.triang).bind(x)).regular
 
 
 def test_the_monotone_cubic_is_as_close_as_scipys():

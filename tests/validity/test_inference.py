@@ -99,7 +99,9 @@ def test_exact_counts_cover_everywhere(effort):
 
 
 def test_a_simulated_count_model_covers_everywhere(effort):
-    chances, model = np.linspace(0, 1, 201), models.from_scipy(stats.binom, n=2 + effort // 2)
+    # A copy of the family does not take the built-in model's route.
+    model = models.from_scipy(copy.copy(stats.binom), n=2 + effort // 2)
+    chances = np.linspace(0, 1, 201)
     k, precision = np.arange(3 + effort // 2), 0.01 if effort == 1 else 0.005
     heights = [ps.infer(model, [count], count, precision=precision).contour(chances) for count in k]
     masses = stats.binom.pmf(k[:, None], k[-1], chances)

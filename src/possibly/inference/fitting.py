@@ -6,6 +6,7 @@ import numpy as np
 
 from possibly.inference.chart import EDGE, Quantity
 from possibly.inference.experiment import Experiment
+from possibly.inference.peaks import DISTINCT, other_peaks
 from possibly.inference.solver import LOOSE, TIGHT, Solver
 from possibly.numerics.arrays import Array
 from possibly.numerics.differences import Box, differences
@@ -14,11 +15,17 @@ from possibly.numerics.newton import Maxima
 _STARTS = 12
 _ROUNDS = 5
 _NEGLIGIBLE = 40.0
+# A climb that still gains this much in its last round has no end. One along a ridge gains less.
+_ENDLESS = 0.1
 
 UNBOUNDED = (
     "The likelihood is unbounded: it grows without limit as the model closes in on the data, so "
     "no likelihood ratio exists. Add data that differ, or fix or bound the parameter that lets "
     "it, such as a threshold or a scale."
+)
+_IMPOSSIBLE = (
+    "The data have likelihood 0 at every parameter value tried. Check that they lie in the model's "
+    "support, and give your own model a start."
 )
 
 
@@ -28,6 +35,7 @@ class Fit:
     Attributes:
         best: Where the log likelihood takes its supremum `top`, or all but does.
         anchor: `best`, or a plausible point nearby if the maximum lies at infinity.
+        hops: If the likelihood has several peaks, moves that lead from one to about the others.
     """
 
     def __init__(self, experiment: Experiment) -> None:
@@ -36,12 +44,13 @@ class Fit:
         self._rough = Solver(experiment, Box(chart.low, chart.high, np.ones(len(chart.names))))
         with np.errstate(all="ignore"):
             known = experiment.maximum(self.observed)
-            self._guess = np.empty(0)
-            self.best = self._search() if known is None else known[0]
+            self._guess, self.hops = np.empty(0), np.empty((0, len(chart.names)))
+            self.best = self._highest_peak(*self._search()) if known is None else known[0]
         self._by_formula = known is not None
         self.top = float(self._log_likelihood(self.best[None])[0])
         if not np.isfinite(self.top):
-            raise ValueError(UNBOUNDED)
+            impossible = self.top < 0 and np.isfinite(self.best).all() and not experiment.concave
+            raise ValueError(_IMPOSSIBLE if impossible else UNBOUNDED)
 
     def _log_likelihood(self, z: Array) -> Array:
         return self._rough.log_likelihood(z, self.observed)
@@ -55,13 +64,10 @@ class Fit:
         guesses = self.experiment.guesses()
         values = self._log_likelihood(guesses)
         if not (values > -np.inf).any():
-            raise ValueError(
-                "The data have likelihood 0 at every parameter value tried. Check that they lie in "
-                "the model's support, and give your own model a start."
-            )
+            raise ValueError(_IMPOSSIBLE)
         return guesses[np.argsort(-values)[: min(_STARTS, np.sum(values > -np.inf))]]
 
-    def _search(self) -> Array:
+    def _search(self) -> tuple[Array, float]:
         """Climb from the best guesses, measuring the scales afresh until they settle."""
         starts, top = self._guesses, -np.inf
         for round_ in range(_ROUNDS):
@@ -77,10 +83,30 @@ class Fit:
             if gain < 1e-6 or (self.experiment.concave and found.converged[winner]):
                 break
         else:
-            raise ValueError(UNBOUNDED)
+            if not gain < _ENDLESS:
+                raise ValueError(UNBOUNDED)
         if not self.experiment.concave and self._is_spurious(starts[0], top):
             raise ValueError(UNBOUNDED)
-        return np.asarray(starts[0])
+        return starts[0], top
+
+    def _highest_peak(self, best: Array, top: float) -> Array:
+        """Move on to any higher peak nearby, and note how far the peaks lie apart."""
+        for _ in range(0 if self.experiment.concave else _ROUNDS):
+            solver = self._solver_at(best)
+            points, values, _ = other_peaks(solver, best, top)
+            if not values.size:
+                break
+            (other,), (height,), _ = solver.maximum(self.observed, points[[values.argmax()]], TIGHT)
+            if self._is_spurious(other, height):
+                break
+            # A lone lower peak is mostly a saddle or a limiting family, which refits reach anyway.
+            if height > top or np.ptp(values) > DISTINCT:
+                longest = np.linalg.norm((points - best) / solver.box.scales, axis=1).argmax()
+                self.hops = np.outer([-1, -0.5, 0.5, 1], points[longest] - best)
+            if height <= top:
+                break
+            self._guess, best, top = other, other, height
+        return best
 
     def _is_spurious(self, z: Array, top: float) -> bool:
         """Whether only the spacing of floats has ended a climb, on a spike or on a slope."""
@@ -90,11 +116,10 @@ class Fit:
             return np.asarray(np.maximum(*map(self._log_likelihood, sides)))
 
         spike = top - beside(64 * np.spacing(np.abs(z))) > 0.3
-        return bool(
-            spike.any()
-            or (beside(1e-3 * z) > top + 1).any()
-            or (np.abs(z[self.experiment.chart.curved]) > EDGE / 2).any()
-        )
+        # A plateau also ends where the floats do, but there the way back costs nothing.
+        far = self.experiment.chart.curved & (np.abs(z) > EDGE / 2)
+        slope = top - self._log_likelihood(np.where(far, z / 2, z)[None])[0] > 1
+        return bool(spike.any() or slope or (beside(1e-3 * z) > top + 1).any())
 
     def _solver_at(self, z: Array) -> Solver:
         """Return a solver whose scales are the steps that lower the log likelihood by about ½."""
@@ -154,11 +179,13 @@ class Fit:
         if self._by_formula:
             gone = (np.abs(self.best) >= EDGE / 2) & self.experiment.chart.curved
             return (self.best - self._inward) * gone if gone.any() else np.zeros(gone.size)
-        loose = self.solver.maximum(self.observed, self._inward[None], LOOSE).points[0]
+        (loose,), (height,), _ = self.solver.maximum(self.observed, self._inward[None], LOOSE)
         further = self.best - loose
         near = np.abs(np.linalg.solve(self._spread_at(self._inward), further)).max() < 0.5
+        # Among peaks or along a wall, the two fits can part without either leading the way.
+        astray = self.hops.size or height > self.top + 10 * LOOSE
         # A loose fit also stops short of a maximum on a wall, but there is no way on from there.
-        if near or self.deviance((self.best + further)[None])[0] > _NEGLIGIBLE:
+        if near or astray or self.deviance((self.best + further)[None])[0] > _NEGLIGIBLE:
             return np.zeros(further.size)
         return np.asarray(further)
 

@@ -35,8 +35,11 @@ def refit(fit: Fit, z: Array, data: Array, tolerance: float | None = None) -> Ma
         remote = np.linalg.norm(np.linalg.solve(fit.spread, (z - fit.anchor).T), axis=0) > 8
         again = np.flatnonzero(~found.converged | remote | (not fit.regular))
         if again.size:
-            starts = np.broadcast_to(fit.anchor, (again.size, fit.best.size))
-            found.improve(again, fit.solver.maximum(data[again], starts, tolerance))
+            anchors = np.broadcast_to(fit.anchor, (again.size, fit.best.size))
+            found.improve(again, fit.solver.maximum(data[again], anchors, tolerance))
+    for hop in fit.hops:
+        other = fit.solver.maximum(data, fit.solver.box.clip(starts + hop), tolerance)
+        found.improve(np.arange(len(data)), other)
     found.values[~found.converged] = np.inf
     return found
 

@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from possibly.inference.chart import Quantity
 from possibly.inference.experiment import Experiment, Model
 from possibly.models import checks
 from possibly.models.censoring import lifetimes
-from possibly.models.custom import Custom, Written
+from possibly.models.custom import Custom
 from possibly.models.densities import DENSITIES
-from possibly.models.scipy_routes import CensoredFamily, built_in
+from possibly.models.scipy_routes import CensoredFamily, FamilySample, built_in
 from possibly.numerics.arrays import Array, real
 
 # The shapes for which these families' likelihoods are bounded; see `from_scipy`.
-_BOUNDED_FOR = {"genextreme": (-np.inf, 1.0), "genpareto": (-1.0, np.inf)}
+_BOUNDED_FOR = {"genextreme": (-np.inf, 1.0), "genpareto": (-1.0, np.inf), "pearson3": (-2.0, 2.0)}
 
 
 def from_scipy(family: Any, **fixed: float) -> Model:
@@ -26,7 +25,8 @@ def from_scipy(family: Any, **fixed: float) -> Model:
 
     The quantities are SciPy's names for the other parameters. A discrete family's loc is 0.
     A continuous family also takes right-censored `CensoredData`.
-    genextreme is kept to c ≤ 1 and genpareto to c ≥ −1, past which the likelihood is unbounded.
+    genextreme is kept to c ≤ 1, genpareto to c ≥ −1 and pearson3 to |skew| ≤ 2, past which the
+    likelihood is unbounded.
 
     >>> import possibly as ps
     >>> from scipy import stats
@@ -151,7 +151,8 @@ class _Family(Model):
         self._check_edge()
         start = self._start(values)
         density = self.quick_log_density if self._is_quick(values, start) else self.log_density
-        whole = _FamilySample(Custom(density, self.draw, self.bounds, start=start), values, self)
+        custom = Custom(density, self.draw, self.bounds, start=start)
+        whole = FamilySample(custom, values, self.family, self.fixed)
         if events.all():
             return whole
         return CensoredFamily(whole, events, self.family.name, density, self.log_survival)
@@ -232,21 +233,3 @@ class _Family(Model):
                 return False
         finite = np.isfinite(expected)
         return bool(finite.any() and np.allclose(got[finite], expected[finite], rtol=1e-10))
-
-
-class _FamilySample(Written):
-    """Shifting and scaling the data changes nothing, so the law drifts only with the shapes."""
-
-    def __init__(self, custom: Custom, values: Array, model: _Family) -> None:
-        super().__init__(custom, values)
-        self._shapes = [i for i, name in enumerate(model.bounds) if name in model.shapes]
-        self.assumptions = (
-            f"independent draws from one {model.family.name} law, and that a search finds each "
-            "likelihood's maximum",
-        )
-
-    def drift(self, quantity: Quantity | None) -> Array:
-        single = quantity is None or (
-            quantity.weights is not None and np.count_nonzero(quantity.weights) == 1
-        )
-        return self.forms(*self._shapes) if single else super().drift(quantity)

@@ -1,15 +1,17 @@
-"""SciPy families that are built-in models under other names, and censored data under any other."""
+"""The experiment of a SciPy family: a built-in model's, or else one for whole or censored data."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from possibly.inference.chart import LOG, PLAIN, Chart
+from possibly.inference.chart import EDGE, LOG, PLAIN, Chart, Link, Quantity
 from possibly.inference.experiment import Experiment, Model
 from possibly.models import checks
 from possibly.models.censoring import Lifetimes, lifetimes
-from possibly.models.custom import Written
+from possibly.models.counts import Binomial, Poisson
+from possibly.models.custom import Custom, Written
+from possibly.models.estimators import ESTIMATORS, Estimates
 from possibly.models.gamma import Gamma
 from possibly.models.lifetimes import Exponential, LogNormal, Weibull
 from possibly.models.normal import Normal
@@ -25,6 +27,10 @@ def built_in(family: Any, fixed: dict[str, float], data: Any) -> Experiment | No
         stats.lognorm: (LogNormal(), ["s", "scale"], [[0, 1], [1, 0]]),
         stats.expon: (Exponential(), ["scale"], [[-1]]),
     }
+    if family is stats.poisson and fixed == {"loc": 0}:
+        return Poisson().bind(data).under(Chart({"mu": Link(low=0.0)}))
+    if family in (stats.binom, stats.bernoulli) and fixed["loc"] == 0 and "p" not in fixed:
+        return Binomial(fixed.get("n", 1)).bind(data)
     if not checks.is_censored(data):
         if family is stats.norm and not fixed:
             return Normal().bind(data).under(Chart({"loc": PLAIN, "scale": LOG}))
@@ -33,6 +39,50 @@ def built_in(family: Any, fixed: dict[str, float], data: Any) -> Experiment | No
         return None
     model, names, matrix = twins[family]
     return model.bind(data).under(Chart(dict.fromkeys(names, LOG), np.array(matrix, dtype=float)))
+
+
+class FamilySample(Written):
+    """Shifting and scaling the data changes nothing, so the law drifts only with the shapes."""
+
+    def __init__(self, custom: Custom, values: Array, family: Any, fixed: dict[str, float]) -> None:
+        from scipy import stats
+
+        super().__init__(custom, values)
+        self._shapes = [i for i, name in enumerate(self._names) if name not in ("loc", "scale")]
+        self._fixed = {name: np.full((1, 1), float(value)) for name, value in fixed.items()}
+        own = family is getattr(stats, family.name, None)
+        self._estimator = ESTIMATORS.get(family.name) if own else None
+        self.assumptions = (
+            f"independent draws from one {family.name} law, and that a search finds each "
+            "likelihood's maximum",
+        )
+
+    def drift(self, quantity: Quantity | None) -> Array:
+        single = quantity is None or (
+            quantity.weights is not None and np.count_nonzero(quantity.weights) == 1
+        )
+        return self.forms(*self._shapes) if single else super().drift(quantity)
+
+    def maximum(self, data: Array) -> Array | None:
+        best = self._estimate(data, {})
+        # A scale of 0 or an infinite shape is no maximum: the likelihood is unbounded there.
+        return (
+            None
+            if best is None
+            else np.where(self.chart.curved & (np.abs(best) >= EDGE), np.nan, best)
+        )
+
+    def maximum_given(self, quantity: Quantity, levels: Array, data: Array) -> Array | None:
+        for name, link, axis in zip(self._names, self.chart.links, self.chart.matrix, strict=True):
+            if quantity.is_along(*axis):
+                return self._estimate(data, {name: link.to_value(levels)[:, None]})
+        return None
+
+    def _estimate(self, data: Array, held: Estimates) -> Array | None:
+        if self._estimator is None or not (found := self._estimator(data, self._fixed | held)):
+            return None
+        *columns, _ = np.broadcast_arrays(*(found[name] for name in self._names), data[:, :1])
+        return self.chart.coordinates(np.hstack(columns))
 
 
 class CensoredFamily(Lifetimes):
