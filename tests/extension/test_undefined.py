@@ -100,6 +100,18 @@ def test_a_shifted_pole_leaves_its_gap(divisor, low, high):
     assert ends == pytest.approx([-math.inf, low, high, math.inf])
 
 
+def test_an_extreme_beside_a_switch_is_on_its_own_side():
+    low, high = (1 / T(-1, 1, 3)).extremes(1.0)
+    assert low.value < -1e12 < 1e12 < high.value
+    jump = ps.extend(lambda x: np.where(x > 1, x - 5, x * (3 - x)), T(0, 1, 2))
+    assert [end.value for end in jump.extremes(1.0)] == pytest.approx([-4, 2])
+    assert np.ravel(jump.cut(0).intervals) == pytest.approx([-4, -3, 0, 2], abs=1e-12)
+
+
+def test_poles_in_an_unbounded_support_are_no_failure():
+    assert not ps.extend(lambda x: np.tan(x) + 1 / x, ps.gaussian(0.3, 0.1)).accuracy.notes
+
+
 def test_two_poles_leave_a_gap_in_the_support_of_an_unbounded_input():
     p = ps.extend(lambda x: 1 / (x - 1) - 1 / (x + 1), ps.gaussian(0, 1))
     assert -1 not in p.cut(0)

@@ -1,6 +1,6 @@
 """The certified route: proven ranges of a traced function."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -49,7 +49,7 @@ class Certified:
         self._conditions = [switch for switch in self._switches if switch.op in CONDITIONS]
         domains = Domains(program, partial(Certified, width=width, effort=effort, checked=False))
         self._domains = domains if checked and domains.arguments else None
-        self._simpler: dict[int, list[Certified]] = {}
+        self._simpler: dict[int, list[Callable[..., Ranges]]] = {}
         self._whole: dict[int, Program | None] = {}
 
     @property
@@ -91,21 +91,18 @@ class Certified:
 
     def _solved(self, case: int, boxes: Array, locate: bool) -> list[Ranges]:
         simpler = self._simpler[case]
-        if len(simpler) < 2 or self._is_condition(case):
-            parts = [each.ranges(boxes, locate=locate) for each in simpler]
+        if len(simpler) < 2:
+            parts = [solve(boxes, locate=locate) for solve in simpler]
             return parts or [self._assembly.ranges(boxes, locate)]
-        # A divisor that reaches zero from one side has no sheet on the other.
-        low, high = self._triggers.enclose(boxes).ends[~case]
-        sides = [boxes] * 2
-        if pole := sheets.lone_pole(self.program, self._switches[~case]):
-            sides = _halves(boxes, *pole)
-        solvers = [*(each.ranges for each in simpler), self._over_zero]
-        groups = map(np.flatnonzero, (high > 0, low < 0, low == high))
-        return [
-            solve(own[..., at], locate=locate).owned_by(at)
-            for solve, own, at in zip(solvers, [*sides, boxes], groups, strict=True)
-            if at.size
+        # A trigger that reaches zero from one side may have no sheet on the other.
+        switch, (low, high) = self._switches[~case], self._triggers.enclose(boxes).ends[~case]
+        groups = [
+            high >= 0 if switch.closed(above=True) else high > 0,
+            low <= 0 if switch.closed(above=False) else low < 0,
+            (low == high) & (switch.op not in CONDITIONS),
         ]
+        pairs = zip([*simpler, self._over_zero], map(np.flatnonzero, groups), strict=True)
+        return [solve(boxes[..., at], locate=locate).owned_by(at) for solve, at in pairs if at.size]
 
     def _over_zero(self, boxes: Array, *, locate: bool) -> Ranges:
         """Return the ranges where a divisor is zero throughout, which may yet go unused."""
@@ -146,19 +143,21 @@ class Certified:
     def _is_condition(self, case: int) -> bool:
         return case > 0 or 0 <= ~case < len(self._conditions)
 
-    def _simplified(self, case: int, known: Array) -> list["Certified"]:
+    def _simplified(self, case: int, known: Array) -> list[Callable[..., Ranges]]:
         effort, checked = self.effort, bool(self._domains) and self._is_condition(case)
+        solver = partial(Certified, width=self._width, checked=checked)
         if case > 0:
             pairs = zip(self._conditions, known.tolist(), strict=True)
-            programs = [sheets.settled(self.program, {at: side > 0 for at, side in pairs if side})]
-        elif whole := self._mended(~case):
-            programs = [whole]
-        else:
-            switch = self._switches[~case]
-            programs = [sheets.sheet(self.program, switch, above) for above in (True, False)]
-            if switch.op not in CONDITIONS and effort.boxes >= 2 * _LEAST_BOXES:
-                effort = replace(effort, boxes=effort.boxes // 2)
-        return [Certified(each, self._width, effort, checked=checked) for each in programs]
+            outcomes = {at: side > 0 for at, side in pairs if side}
+            return [solver(sheets.settled(self.program, outcomes), effort=effort).ranges]
+        if whole := self._mended(~case):
+            return [solver(whole, effort=effort).ranges]
+        switch = self._switches[~case]
+        if switch.op not in CONDITIONS and effort.boxes >= 2 * _LEAST_BOXES:
+            effort = replace(effort, boxes=effort.boxes // 2)
+        sides = [sheets.sheet(self.program, switch, above) for above in (True, False)]
+        solvers = [(solver(program, effort=effort), half) for program, half in sides]
+        return [partial(half.ranges, each) if half else each.ranges for each, half in solvers]
 
     def _mended(self, index: int) -> Program | None:
         """Return the program without one of its poles, if that is only a quotient of zeros."""
@@ -190,10 +189,3 @@ class Certified:
         # The parts of a program that is too long to rewrite may be short enough.
         tidy = len(self.program.steps) <= MOST_STEPS
         return Certified(program, self._width, effort, checked=False, tidy=tidy)
-
-
-def _halves(boxes: Array, column: int, pole: float, rises: bool) -> list[Array]:
-    """Return the parts of boxes where a divisor is above zero, and those where it is below."""
-    upper, lower = boxes.copy(), boxes.copy()
-    upper[column], lower[column] = np.maximum(boxes[column], pole), np.minimum(boxes[column], pole)
-    return [upper, lower] if rises else [lower, upper]

@@ -8,6 +8,9 @@ import numpy as np
 from possibly.numerics.arrays import Array, Indices, Mask
 from possibly.numerics.intervals import ENTIRE, OUT
 
+# The inner ends of a box on a pole: reversed, yet not those of a search that has attained nothing.
+_NO_VALUE = -1e308 * OUT
+
 
 class Ranges(NamedTuple):
     """Intervals whose union, over those of one owner, is the range over that owner's box.
@@ -48,10 +51,12 @@ class Ranges(NamedTuple):
         An equation simply has no root there. For a cut it is a failure: see `failing_at_poles`.
         """
         found = cls.failures(owner, points)
-        return found._replace(inner=-found.inner, undefined=~found.undefined)
+        return found._replace(
+            inner=np.repeat(_NO_VALUE, owner.size, axis=1), undefined=~found.undefined
+        )
 
     def failing_at_poles(self) -> "Ranges":
-        poles = ((self.outer == ENTIRE) & (self.inner == -ENTIRE)).all(axis=0)
+        poles = ((self.outer == ENTIRE) & (self.inner == _NO_VALUE)).all(axis=0)
         inner = np.where(poles, ENTIRE, self.inner)
         return self._replace(inner=inner, undefined=self.undefined | poles)
 

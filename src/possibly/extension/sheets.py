@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from possibly.extension.graph import Graph, Step
+from possibly.extension.halves import Half, half_of
 from possibly.extension.program import Program
 
 # Each undecided switch doubles the work. With more, the gaps between sheets are left filled.
@@ -19,6 +20,10 @@ class Switch(NamedTuple):
 
     op: str
     argument: int
+
+    def closed(self, above: bool) -> bool:
+        """Return whether zero itself belongs to the side above it, or to the side below."""
+        return self.op == ("nonnegative" if above else "positive")
 
 
 def switches(program: Program) -> list[Switch]:
@@ -37,12 +42,12 @@ def trigger(graph: Graph, op: str, argument: int) -> int:
     return graph.apply("cos", argument) if op == "tan" else argument
 
 
-def sheet(program: Program, switch: Switch, above: bool) -> Program:
+def sheet(program: Program, switch: Switch, above: bool) -> tuple[Program, Half | None]:
     """Return the function where the switch's trigger is above zero, or where it is below.
 
-    At a `lone_pole`, it is for the caller to keep to that side.
+    A guard keeps it there, unless a half is returned with it, to which the caller must keep.
     """
-    graph, holds_at_zero = Graph(), switch.op == ("nonnegative" if above else "positive")
+    graph, holds_at_zero = Graph(), switch.closed(above)
     # Clear of zero, x > 0 and x ≥ 0 agree.
     decided = _COMPARISONS if switch.op in _COMPARISONS and not holds_at_zero else (switch.op,)
 
@@ -59,33 +64,16 @@ def sheet(program: Program, switch: Switch, above: bool) -> Program:
         return graph.apply("over_positive", signed(top), signed(bottom))
 
     nodes = graph.replay(program.steps, swap)
-    if lone_pole(program, switch):
-        return Program(graph, nodes[program.outputs[0]])
+    # Beside a pole, only an exact enclosure can do without the guard's warning to the search.
+    plain = switch.op in _COMPARISONS or (switch.op == "divide" and program.single_use)
+    if plain and (half := half_of(program, switch.argument, above, holds_at_zero)):
+        return Program(graph, nodes[program.outputs[0]]), half
     limit = signed(trigger(graph, switch.op, nodes[switch.argument]))
     if switch.op == "divide":
         # A divisor such as max(x, 0) is zero over a stretch, along which the rest still varies.
         holds_at_zero = any(graph.steps[at].op in _LEVELLING for at in graph.cone(limit))
     output = graph.apply("guard", nodes[program.outputs[0]], limit, number=float(not holds_at_zero))
-    return Program(graph, output)
-
-
-def lone_pole(program: Program, switch: Switch) -> tuple[int, float, bool] | None:
-    """For a divisor ±(x − c) in a function that uses each input once: x's column, c and the sign.
-
-    Its sheets are then boxes themselves, and need no guard.
-    """
-    if switch.op != "divide" or not program.single_use:
-        return None
-    divisor = program.steps[switch.argument]
-    if divisor.op == "input":
-        return int(divisor.number), 0.0, True
-    operands = [program.steps[arg] for arg in divisor.args]
-    kinds = sorted(operand.op for operand in operands)
-    if divisor.op not in ("add", "subtract") or kinds != ["constant", "input"]:
-        return None
-    rises = operands[0].op == "input"
-    x, c = operands if rises else operands[::-1]
-    return int(x.number), -c.number if divisor.op == "add" else c.number, rises
+    return Program(graph, output), None
 
 
 def settled(program: Program, outcomes: dict[Switch, bool]) -> Program:
