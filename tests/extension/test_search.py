@@ -107,6 +107,36 @@ def test_an_output_that_is_rounded_is_still_climbed(digits):
         assert p.cut(alpha).hull[1] == pytest.approx(round(top, digits), abs=2e-6)
 
 
+@pytest.mark.parametrize(
+    "blurred", [lambda y: float(f"{y:.6g}"), np.float32, lambda y: y + 1e-6 * math.sin(1e12 * y)]
+)
+def test_rounding_and_noise_are_not_taken_for_ruggedness(blurred):
+    function = Counted(lambda *x: blurred(3 * math.exp(-(math.dist(x, (0.3, 0.6, 0.2)) ** 2))))
+    p = fuzzy(function, *(T(-1, 0, 1) for _ in range(3)))
+    assert function.calls < 5000
+    assert not p.accuracy.notes
+    for alpha, top in [(0, 3), (0.33, 3), (0.6, 3 * math.exp(-0.04))]:
+        assert p.cut(alpha).hull[1] == pytest.approx(top, abs=2e-5)
+    assert p.contour(3 * math.exp(-(0.03**2))) == pytest.approx(0.43, abs=1e-3)
+    assert function.calls < 15_000
+
+
+def test_a_sawtooth_leans_outward_and_says_so():
+    def saw(x, y):
+        return np.asarray(x + y, dtype=float) % 0.25 + y
+
+    p = fuzzy(saw, ps.vacuous(0, 1), ps.vacuous(0, 1), batched=True)
+    assert p.interval() == pytest.approx((-0.25 / 3, 1.25 + 0.25 / 3), abs=1e-4)
+    assert "many jumps" in repr(p)
+
+
+def test_two_jumps_side_by_side_are_no_pole():
+    def spire(x):
+        return 0.1 * float(x) + (x > 1 - 5e-6) + (x > 1 - 5e-5) + 1e-6 - 0.05
+
+    assert ps.extend(spire, ps.vacuous(0, 1)).interval()[1] == pytest.approx(2.05, abs=1e-4)
+
+
 def test_a_failure_indicator_is_followed_to_the_last_corner_that_fails():
     weights = [1, -2, 0.5, 3, -1, 0.7, -0.2, 1.6]
     p = fuzzy(lambda *x: float(np.dot(weights, x) > 3.37), *(T(-1, 0, 1) for _ in weights))

@@ -56,11 +56,7 @@ def test_random_functions_at_any_scale(dependence, route, effort):
 
 @pytest.mark.parametrize("kind", landscapes.KINDS)
 def test_a_search_holds_what_the_certified_route_attains(kind, effort):
-    """No end falls short by over a part in 1,000 of its cut's width, on two to four inputs.
-
-    A sawtooth of many jumps is a stated limit: a cut may hold a sliver of a tooth that is missed.
-    """
-    allowed = 0.02 if kind is landscapes.steps else 1e-3
+    """No end falls short by over a part in 1,000 of its cut's width, on two to four inputs."""
     alphas = np.array([*np.arange(20) / 20, 0.03, 0.61])
     for seed in range(100, 101 + effort // 3):
         function, corners = landscapes.drawn(kind, 2 + (seed - 100) % 3, seed)
@@ -74,7 +70,7 @@ def test_a_search_holds_what_the_certified_route_attains(kind, effort):
         searched = ps.extend(opaque, *inputs, batched=True, **rule)
         found = np.array([searched.cut(alpha).hull for alpha in alphas])
         assert searched.accuracy.method == "searched"
-        assert ((attained - found) * [-1, 1] <= allowed * np.diff(attained)).all()
+        assert ((attained - found) * [-1, 1] <= 1e-3 * np.diff(attained)).all()
 
 
 @pytest.mark.parametrize("dependence", ["unknown", "independent"])

@@ -17,7 +17,7 @@ from possibly.numerics.arrays import EPSILON, Array
 from possibly.numerics.intervals import ENTIRE
 from possibly.numerics.workers import Runner
 
-# A finite difference, as a share of an input's range.
+# The shortest finite difference, as a share of an input's range.
 STEP = 1e-6
 _MOST_REMEMBERED = 2**22
 _CELLS, _LONG = 2**21, 100
@@ -47,8 +47,11 @@ class Evaluator(Protocol):
     def values(self, points: Array) -> Array:
         """Return the values, with NaN where the function fails."""
 
-    def gradient(self, points: Array, values: Array, extent: Array) -> Array:
-        """Return the gradients, from within the extents; NaN if the function fails there."""
+    def gradient(self, points: Array, values: Array, extent: Array, stride: Array) -> Array:
+        """Return the gradients, from within the extents; NaN if the function fails there.
+
+        A finite difference spans the share `stride` of an extent, which has one for each point.
+        """
 
     def limits(self, extent: Array) -> Array:
         """Return intervals, of shape (2, n), that the values surely lie in."""
@@ -72,7 +75,7 @@ class Traced:
     def values(self, points: Array) -> Array:
         return np.asarray(self._program.values(points)[0])
 
-    def gradient(self, points: Array, values: Array, extent: Array) -> Array:
+    def gradient(self, points: Array, values: Array, extent: Array, stride: Array) -> Array:
         gradient = np.zeros(points.shape)
         gradient[:, self._program.columns] = self._gradient.values(points)[1:].T
         return np.where(np.isnan(gradient), 0.0, gradient)
@@ -227,10 +230,10 @@ class Called:
     def values(self, points: Array) -> Array:
         return self.box.table(points)[:, self.output] if len(points) else np.empty(0)
 
-    def gradient(self, points: Array, values: Array, extent: Array) -> Array:
+    def gradient(self, points: Array, values: Array, extent: Array, stride: Array) -> Array:
         low, high = extent[:, 0].T, extent[:, 1].T
         width = np.where(np.isinf(high - low), 1 + np.abs(points), high - low)
-        step = np.minimum(np.maximum(STEP * width, 256 * EPSILON * np.abs(points)), width / 2)
+        step = np.clip(stride[:, None] * width, 256 * EPSILON * np.abs(points), width / 2)
         step = np.where(self.space.integer, np.minimum(width, 1), step)
         moved = np.where(points + step <= high, points + step, points - step)
         gradient = np.zeros(points.shape)

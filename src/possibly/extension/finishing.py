@@ -7,7 +7,7 @@ import numpy as np
 from possibly.extension.evaluators import STEP, ExhaustedError
 from possibly.extension.hunt import Hunt, signs
 from possibly.extension.ranges import Ranges
-from possibly.numerics.arrays import EPSILON, Array, Indices
+from possibly.numerics.arrays import EPSILON, Array, Indices, Mask
 from possibly.numerics.intervals import OUT
 
 _RESTARTS, _MOST_LEAPT = 4, 8
@@ -52,10 +52,20 @@ def crawl(hunt: Hunt) -> bool:
     # An output that is rounded has no slope either, and yet rises over a longer stride.
     task = np.flatnonzero(level & fresh)
     hunt.evolve(task, hunt.points[task], 0.05, 1e-6, np.full(task.size, np.inf))
+    # Climbs end within a few grains of a summit, where only chance finds the highest.
+    grainy = _inside(hunt) & (hunt.grain > 0) & ~(level | ridged)
+    task = np.flatnonzero(grainy & fresh)
+    hunt.evolve(task, hunt.points[task], hunt.stride(task)[:, None], 0, np.full(task.size, np.inf))
     _ride(hunt, np.flatnonzero(ridged & fresh))
-    done = (ridged | level) & fresh
+    done = (ridged | level | grainy) & fresh
     hunt.crawled[done], hunt.polished[ridged & fresh] = hunt.best[done], True
     return bool(done.any())
+
+
+def _inside(hunt: Hunt) -> Mask:
+    """Return the tasks whose best point is no corner."""
+    between = (hunt.points > 0) & (hunt.points < 1) & hunt.free[hunt.tasks // 2]
+    return np.asarray(between.any(axis=1))
 
 
 def _ride(hunt: Hunt, task: Indices) -> None:
@@ -104,7 +114,7 @@ def _center(hunt: Hunt, task: Indices) -> None:
 def ranges(hunt: Hunt, tolerance: float) -> Ranges:
     """Return what was found, widened by what is left in doubt."""
     box, span = hunt.tasks // 2, hunt.span(hunt.tasks)
-    inside = ((hunt.points > 0) & (hunt.points < 1) & hunt.free[box]).any(axis=1)
+    inside = _inside(hunt)
     inner = np.where(np.isneginf(hunt.best), np.inf, hunt.best)
     with suppress(ExhaustedError):
         inner[_poles(hunt)] = np.inf
@@ -128,16 +138,19 @@ def _poles(hunt: Hunt) -> list[int]:
     poles = []
     for task in np.flatnonzero(np.isfinite(hunt.best) & suspect).tolist():
         axes = np.eye(space.width)[hunt.free[task // 2]]
-        steps = np.multiply.outer(STEP * np.array([10, 100, 1000]), [axes, -axes])
+        steps = np.multiply.outer(STEP * np.array([10, 13, 100, 1000]), [axes, -axes])
         units = np.clip(hunt.points[task] + steps, 0, 1).reshape(-1, space.width)
         points = space.place(hunt.cubes.parameters(np.full(len(units), task // 2), units))
         reach = np.diff(hunt.extent[..., task // 2], axis=1)[:, 0]
         if not space.flat and (np.abs(points - space.peak) <= STEP * reach).all():
             continue  # The cut is a point, and the spike is rounding.
-        near, further, far = sign[task] * hunt.evaluator.values(points).reshape(3, 2, -1)
+        near, beside, further, far = sign[task] * hunt.evaluator.values(points).reshape(4, 2, -1)
         grows = (near - further > (further - far) / 2) & (further > far)
+        # A pole rises all the way, and a pair of jumps only in two places.
+        grows &= np.minimum(near - beside, beside - further) > 0.01 * (near - further)
         grows &= hunt.best[task] - near > (near - further) / 4
-        poles += [task] * bool((grows & (hunt.best[task] - further > 0.1 * rise[task])).any())
+        grows &= hunt.best[task] - further > 0.1 * rise[task] + 100 * hunt.grain
+        poles += [task] * bool(grows.any())
     return poles
 
 

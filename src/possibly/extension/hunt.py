@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from possibly.extension.cubes import Cubes
-from possibly.extension.evaluators import Evaluator
+from possibly.extension.evaluators import STEP, Evaluator
 from possibly.extension.space import Space
 from possibly.numerics.arrays import EPSILON, Array, Indices, Mask
 from possibly.numerics.climbing import Summits, climb
@@ -41,6 +41,8 @@ class Hunt:
         polished: Whether a task's best point has been climbed from.
         crawled: A task's best when it was last searched without gradients.
         typical: The first value seen in each box.
+        grain: How far rounding or noise moves the function's values, if that misleads a gradient.
+        teeth: The sizes of the jumps seen along one line, if the function is not tame.
     """
 
     def __init__(
@@ -60,6 +62,7 @@ class Hunt:
         self.failed = np.zeros(self.size, dtype=bool)
         self.summits: list[tuple[Array, Array]] = []
         self.typical = np.full(self.size, np.nan)
+        self.grain, self.teeth = 0.0, np.empty(0)
 
     def span(self, task: Indices) -> Array:
         """Return the range found so far in the box of each task."""
@@ -69,11 +72,20 @@ class Hunt:
         sizes: Array = np.abs(np.nan_to_num(self.best[task], posinf=0))
         return np.where(np.isfinite(span), span, sizes)
 
+    def blur(self, task: Indices) -> Array | float:
+        """Return the grain, within reason: it may be finer in a narrow box."""
+        return self.grain and np.minimum(self.grain, ROUGH * self.span(task))
+
     def behind(self, task: Indices, signed: Array) -> Array:
-        """Return how far values fall short of the best, as a share of the range."""
-        return np.where(
-            signed >= self.best[task], 0.0, (self.best[task] - signed) / self.span(task)
-        )
+        """Return how far values fall short of the best, grain aside, as a share of the range."""
+        goal = self.best[task] - 2 * self.blur(task)
+        return np.where(signed >= goal, 0.0, (goal - signed) / self.span(task))
+
+    def stride(self, task: Indices) -> Array:
+        """Return the finite difference at which the errors from grain and from curvature match."""
+        if not self.grain:
+            return np.full(task.size, STEP)
+        return np.clip(np.sqrt(self.grain / self.span(task)) / 2, STEP, 0.05)
 
     def starts(self, box: Indices, units: Array) -> Array:
         """Return points of shape (boxes, n, width), set as a search should first try them."""
@@ -126,7 +138,9 @@ class Hunt:
         box, sign = task // 2, signs(task)
         parameters = self.cubes.parameters(box, units)
         points = self.space.place(parameters)
-        slopes = self.evaluator.gradient(points, sign * signed, self.extent[..., box])
+        slopes = self.evaluator.gradient(
+            points, sign * signed, self.extent[..., box], self.stride(task)
+        )
         self.calls += points.size
         if not np.isfinite(slopes).all():
             failed = np.isnan(slopes).any(axis=1)
@@ -147,7 +161,7 @@ class Hunt:
             lambda rows, at, values: self.gradient(task[rows], at, values),
             units,
             signed,
-            tolerance * self.span(task) + 2 * EPSILON * np.abs(signed),
+            tolerance * self.span(task) + 2 * EPSILON * np.abs(signed) + self.blur(task) / 4,
             self.evaluator.resolution,
             rounds=int(np.clip(40 + 10 * self.space.width, 60, 300)),
         )
@@ -159,7 +173,7 @@ class Hunt:
         return np.asarray((slopes > _STEEP * self.span(task)) & (self.best[task] < np.inf))
 
     def evolve(
-        self, task: Indices, units: Array, reach: float, tolerance: float, goal: Array
+        self, task: Indices, units: Array, reach: float | Array, tolerance: float, goal: Array
     ) -> Array:
         """Search without gradients, which mislead on a ridge or by a jump. Return the values."""
         if not task.size or self.width > MOST_EVOLVED or self.noisy:
@@ -177,7 +191,7 @@ class Hunt:
             value,
             units[:, columns],
             np.where(self.free[task // 2][:, columns], reach, 0.0),
-            tolerance * self.span(task),
+            np.maximum(tolerance * self.span(task), self.blur(task)),
             goal,
             rounds=100 + 60 * self.width,
         )

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from possibly.extension.cuts import Cut, Cuts
+from possibly.extension.search import Search
 from possibly.measure.accuracy import Accuracy
 from possibly.measure.sets import RealSet
 from possibly.numerics.arrays import EPSILON, Array, Indices
@@ -47,7 +48,7 @@ class _Edge:
     noise: float
 
     @classmethod
-    def all(cls, cuts: list[Cut], ends: Array) -> Iterator["_Edge"]:
+    def all(cls, cuts: list[Cut], ends: Array, grain: float) -> Iterator["_Edge"]:
         """Yield the edges that are finite, from ends of shape (nodes, pieces × 2)."""
         for index, end in enumerate(ends.T):
             if np.isfinite(end).all():
@@ -56,7 +57,7 @@ class _Edge:
                 bend = np.abs(np.diff(path, 2)).max() / 8
                 error = 3 * np.abs(_FIT[-3:] @ rise).sum() + bend
                 doubts = (doubt for cut in cuts if (doubt := cut.doubt(index % 2)) < np.inf)
-                noise = max(doubts, default=0.0) + EPSILON * np.abs(end).max()
+                noise = max(doubts, default=0.0) + grain + EPSILON * np.abs(end).max()
                 yield cls(sign, np.maximum.accumulate(path) + sign * end[0], error, noise)
 
 
@@ -65,6 +66,12 @@ class Inversion:
 
     def __init__(self, cuts: Cuts, accuracy: Accuracy) -> None:
         self._cuts, self._roughness, self._error = cuts, accuracy.standard_error, accuracy.error
+
+    @property
+    def _grain(self) -> float:
+        """The noise in the ends of cuts that comes from the function, which no fit can follow."""
+        solver = self._cuts.image.solver
+        return solver.grain if isinstance(solver, Search) else 0.0
 
     def _allowance(self, alpha: float) -> float:
         """Return the error in a height that is not worth more work."""
@@ -124,7 +131,8 @@ class Inversion:
         if len({len(cut.pieces) for cut in cuts}) > 1:
             return heights
         dense = _across(alphas[0], alphas[-1], _DENSE)
-        for edge in _Edge.all(cuts, np.reshape([cut.pieces for cut in cuts], (alphas.size, -1))):
+        ends = np.reshape([cut.pieces for cut in cuts], (alphas.size, -1))
+        for edge in _Edge.all(cuts, ends, self._grain):
             along = edge.sign * x
             swept = np.flatnonzero((along >= edge.path[0]) & (along < edge.path[-1]))
             margin = edge.error + edge.noise
@@ -143,7 +151,7 @@ class Inversion:
             edges = (
                 []
                 if cell.depth is not None
-                else [*_Edge.all(cuts, np.array([cut.hull for cut in cuts]))]
+                else [*_Edge.all(cuts, np.array([cut.hull for cut in cuts]), self._grain)]
             )
             enough = max(self._cuts.image.solver.precision, self._roughness / 4) * cuts[0].span
             if len(edges) == 2 and all(edge.error <= enough + 8 * edge.noise for edge in edges):

@@ -6,7 +6,7 @@ a point beyond the jump in a wider cut is moved towards the narrower one without
 
 import numpy as np
 
-from possibly.extension.hunt import MOST_EVOLVED, Hunt, signs
+from possibly.extension.hunt import APART, MOST_EVOLVED, Hunt, signs
 from possibly.extension.lending import Loans
 from possibly.numerics.arrays import Array, Indices, Mask
 from possibly.numerics.evolution import evolve
@@ -30,6 +30,10 @@ def brinks(loans: Loans, *, tame: bool) -> Mask:
     np.maximum.at(beside, loans.source, inward[loans.task] * loans.from_below)
     # A rugged function may have many small jumps, which stand out less.
     sudden = inward > (3 if tame else 1.2) * np.maximum(outward, beside)
+    if hunt.teeth.size:
+        # Where the best moves to another piece, the old one may still reach in with a sliver.
+        moved = np.abs(hunt.points[loans.source] - hunt.points[loans.task]).max(axis=1) > 4 * APART
+        sudden[loans.source[moved & (drops > 0)]] = True
     return np.asarray(hunt.terraced | sudden)
 
 
@@ -46,8 +50,12 @@ def follow(loans: Loans, sources: Mask) -> Indices:
     )
     # Halfway between the two best points, a function without a jump has made part of the drop.
     share = (lender.best[source] - _signed(hunt, task, np.add(*ends) / 2)) / drops[pairs]
-    if (sudden := ~(np.abs(share - 0.5) < 0.3)).any():
-        _approach(hunt, task[sudden], lender, source[sudden])
+    toothed = bool(lender.teeth.size)
+    left = np.flatnonzero(~(np.abs(share - 0.5) < 0.3) | toothed)
+    # A sloping piece may have lost most of its lead by the time that it reaches the box.
+    for lead in (0.5, 0.02)[: 1 + toothed]:
+        if left.size:
+            left = left[~_approach(hunt, task[left], lender, source[left], lead)]
     return np.asarray(source)
 
 
@@ -56,13 +64,16 @@ def _signed(hunt: Hunt, task: Indices, parameters: Array) -> Array:
     return signs(task) * hunt.evaluator.values(hunt.space.place(parameters))
 
 
-def _approach(hunt: Hunt, task: Indices, lender: Hunt, source: Indices) -> None:
-    """Move the sources' best points as near to the tasks' boxes as keeps half their lead."""
+def _approach(hunt: Hunt, task: Indices, lender: Hunt, source: Indices, lead: float) -> Mask:
+    """Move the sources' best points as near to the tasks' boxes as keeps a share of their lead.
+
+    Return which of them arrive.
+    """
     box, starts = source // 2, lender.points[source]
     low, high = (
         lender.cubes.units(box, ends) for ends in hunt.extent[..., task // 2].transpose(1, 2, 0)
     )
-    beyond = (lender.best[source] + hunt.best[task]) / 2
+    beyond = lead * lender.best[source] + (1 - lead) * hunt.best[task]
 
     def nearness(rows: Indices, units: Array) -> Array:
         kept = _signed(hunt, task[rows], lender.cubes.parameters(box[rows], units)) >= beyond[rows]
@@ -77,3 +88,4 @@ def _approach(hunt: Hunt, task: Indices, lender: Hunt, source: Indices) -> None:
     hunt.offer(task, hunt.cubes.units(task // 2, parameters))
     # A point that all but touches a box may have stopped just short of it.
     np.fmax.at(hunt.grazed, task[touching], _signed(hunt, task, parameters)[touching])
+    return touching

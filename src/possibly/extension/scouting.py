@@ -22,7 +22,7 @@ def scattered(count: int, width: int) -> Array:
     return np.clip(1.2 * spread - 0.1, 0, 1)
 
 
-def _along(count: int) -> Array:
+def along(count: int) -> Array:
     """Return unevenly spaced shares, which no period can hide between."""
     return np.sort(np.arange(count) * (5**0.5 - 1) / 2 % 1)
 
@@ -33,15 +33,16 @@ def transects(count: int, width: int) -> Array:
     inset = 0.15 * scattered(lines, width) * (width > 1)
     flipped = (np.arange(width) & np.arange(1, lines + 1)[:, None]) > 0
     starts = np.where(flipped, 1 - inset, inset)[:, None]
-    return np.asarray(starts + _along(count)[:, None] * (1 - 2 * starts))
+    return np.asarray(starts + along(count)[:, None] * (1 - 2 * starts))
 
 
-def bends(values: Array) -> int:
+def bends(values: Array, grain: float) -> int:
     """Return how often the values along a transect change the way they curve, noise aside."""
-    slopes = np.diff(values) / np.diff(_along(values.size))
+    slopes = np.diff(values) / np.diff(along(values.size))
     slopes = slopes[np.isfinite(slopes)]
     curves = np.diff(slopes)
-    curves = curves[np.abs(curves) > 1e-2 * np.abs(slopes).max(initial=0)]
+    noise = 1e-2 * np.abs(slopes).max(initial=0) + 3 * grain * values.size
+    curves = curves[np.abs(curves) > noise]
     return int(np.count_nonzero(np.diff(np.sign(curves))))
 
 

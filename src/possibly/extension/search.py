@@ -36,6 +36,11 @@ class Search:
         self._light: bool | None = None
 
     @property
+    def grain(self) -> float:
+        """How far rounding or noise in the function moves an end."""
+        return self._survey.hunt.grain if self._survey else 0.0
+
+    @property
     def notes(self) -> list[str]:
         """What the search has left in doubt."""
         if not (survey := self._survey):
@@ -43,10 +48,10 @@ class Search:
         hunt, notes = survey.hunt, []
         if hunt.doubt.any():
             share = hunt.doubt.max() / hunt.span(hunt.tasks).max()
+            cause = "has too many jumps" if survey.sawtooth else "is too rugged"
             notes.append(
-                "the function is too rugged for every end to be confirmed: some were widened by up "
-                f"to {share:.1g} of the whole range, and may still "
-                "fall short"
+                f"the function {cause} for every end to be confirmed: some were widened by up "
+                f"to {share:.1g} of the whole range, and may still fall short"
             )
         elif not (survey.tame or survey.exhausted):
             notes.append(
@@ -115,6 +120,7 @@ class Search:
     def _between(self, hunt: Hunt, levels: Array, survey: Survey) -> None:
         """Search cuts from the surveyed ones on either side."""
         self.evaluator.check_unchanged()
+        hunt.grain = self.grain
         if hunt.free.any(axis=0).sum() <= moves.MOST_CORNERED:
             moves.scatter(hunt, np.arange(hunt.size), 1, alike=True)
         loans = Loans(hunt, levels, survey.hunt, survey.levels)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from possibly.extension import jumps, moves, scouting
+from possibly.extension import jumps, moves, scouting, texture
 from possibly.extension.evaluators import ExhaustedError
 from possibly.extension.finishing import crawl, polish
 from possibly.extension.hunt import ROUGH, SHORT, Hunt
@@ -25,6 +25,12 @@ _TAME_RISK = 0.01
 _RIVALS, _MOST_ROUNDS, _CALLS_AN_INPUT, _PATCHES = 4, 20, 50_000, 400
 # With more inputs than this a gradient is so dear that one climb must do, or none for a black box.
 _MANY = 200
+# The ends of a sawtooth lean out by one jump for this many inputs, as found on random ones.
+_INPUTS_A_JUMP = 6
+# With fewer jumps than this along any line, each can be followed to its last sliver.
+_MANY_JUMPS = 4
+# Counting jumps takes some 2,500 calls, which a smaller budget than this needs for trials.
+_CALLS_FOR_TEETH = 10_000
 
 
 class Survey:
@@ -45,6 +51,11 @@ class Survey:
         self._samples: list[tuple[Array, Array]] = []
         self._climbs = [(np.empty(0, dtype=np.intp), np.empty(0))]
 
+    @property
+    def sawtooth(self) -> bool:
+        """Whether the function has many jumps, and unlike a staircase has some end on an edge."""
+        return self.hunt.teeth.size >= _MANY_JUMPS and self._on_an_edge()
+
     def conduct(self, *, limited: bool) -> None:
         """Survey in stages of falling worth, any of which a `limited` budget may cut short."""
         hunt, every, explored = self.hunt, np.arange(self.hunt.size), self._explored()
@@ -57,6 +68,7 @@ class Survey:
             lambda: hunt.offer(2 * every, moves.centers(hunt, every)),
             lambda: moves.follow_slopes(hunt, explored),
             lambda: self._exchange(climbing=False),
+            self._measure_grain,
             lambda: width < 4 and moves.scatter(hunt, others, 16 // width**2, alike=True),
             lambda: self._explore(explored, count, starts),
             lambda: moves.scan_best(hunt, _both_ends(explored), stops),
@@ -64,9 +76,10 @@ class Survey:
         ]
         if limited:
             # A budget may end the survey early, so a small one is completed first.
-            stages[3:3] = [lambda: moves.scatter(hunt, explored, 8, alike=True), *stages[2::4]]
+            small = [lambda: moves.scatter(hunt, explored, 8, alike=True), *stages[2:4], stages[-1]]
+            stages[3:4] = small
         if width <= moves.MOST_SCANNED:
-            stages += [self._persist, self._follow_jumps]
+            stages += [self._persist, self._follow_jumps, self._lean]
         for stage in stages if width else stages[:1]:
             try:
                 stage()
@@ -77,6 +90,11 @@ class Survey:
         distinct = np.unique(self.levels[self._roomy])
         picks = np.rint(np.linspace(0, distinct.size - 1, min(distinct.size, _EXPLORED_LEVELS)))
         return self._roomy[np.isin(self.levels[self._roomy], distinct[picks.astype(int)])]
+
+    def _measure_grain(self) -> None:
+        """Take the grain from a middling cut: in the tails, values may be of another size."""
+        middling = self._roomy[np.abs(self.levels[self._roomy] - 0.5).argmin()]
+        self.hunt.grain = texture.grain(self.hunt, middling)
 
     def _explore(self, boxes: Indices, count: int, most: int) -> None:
         """Scatter points, and climb from the `most` promising of each box's, towards either end."""
@@ -155,17 +173,30 @@ class Survey:
         """Return whether the function wavers along a line across the widest boxes."""
         hunt, lines = self.hunt, scouting.transects(_TRANSECT, self.hunt.space.width)
         return any(
-            scouting.bends(values) >= _RUGGED_BENDS
+            scouting.bends(values, hunt.grain) >= _RUGGED_BENDS
             for box in self._widest[:, None]
             for values in hunt.offer_each(
                 np.repeat(2 * box + 1, len(lines)), hunt.starts(box, lines)
             )
         )
 
+    def _count_teeth(self) -> None:
+        """Look for jumps where there is cause to. A function with many is not tame."""
+        hunt, allowance = self.hunt, self.hunt.evaluator.allowance
+        affordable = allowance is None or allowance > _CALLS_FOR_TEETH
+        if affordable and hunt.width > 1 and (self._on_an_edge() or not self.tame):
+            teeth = texture.teeth(hunt, self._widest[0])
+            if teeth.size >= _MANY_JUMPS or not self.tame:
+                hunt.teeth, self.tame = teeth, False
+
+    def _on_an_edge(self) -> bool:
+        return bool(self.hunt.steep(self.hunt.tasks, self.hunt.slopes).any())
+
     def _persist(self) -> None:
         """Unless the function is tame, run trials until they settle each end or calls run out."""
         hunt = self.hunt
         self.tame = self._proves_tame()
+        self._count_teeth()
         if self.tame:
             return
         trials, allowance = Trials(hunt, self._loans), hunt.evaluator.allowance
@@ -195,6 +226,17 @@ class Survey:
             if not (hunt.best > before).any():
                 return
             self._exchange(climbing=True)
+
+    def _lean(self) -> None:
+        """Doubt the ends of a sawtooth: a cut may hold a sliver of one more tooth, unseen.
+
+        Its lead is of the order of one jump. More inputs hide larger slivers, and a narrower cut
+        takes its share.
+        """
+        hunt = self.hunt
+        if self.sawtooth:
+            spans, jumps_hidden = hunt.span(hunt.tasks), min(hunt.width / _INPUTS_A_JUMP, 2)
+            hunt.doubt += jumps_hidden * np.median(hunt.teeth) * spans / spans.max()
 
 
 def _both_ends(boxes: Indices) -> Indices:
