@@ -112,9 +112,29 @@ def test_a_uniform_width_has_its_known_contour():
     assert close(contour, stats.beta(5, 2).cdf(np.ptp(x) / widths))
 
 
-def test_a_generalised_pareto_can_close_on_its_largest_value():
-    estimates = ps.infer(models.from_scipy(stats.genpareto, loc=0), [2, 3, 3.5, 4]).estimates
-    assert estimates == pytest.approx({"c": -1, "scale": 4})
+@pytest.mark.parametrize("x", [[2, 3, 3.5, 4], stats.genpareto(-0.3, 0, 3).rvs(10, random_state=0)])
+def test_a_generalised_pareto_can_close_on_its_largest_value(x):
+    estimates = ps.infer(models.from_scipy(stats.genpareto, loc=0), x).estimates
+    assert estimates == pytest.approx({"c": -1, "scale": max(x)})
+
+
+def test_a_profile_leaves_the_corner_where_the_estimate_lies():
+    x = stats.genpareto(-0.3, 0, 3).rvs(10, random_state=3)
+    model = models.from_scipy(stats.genpareto, loc=0)
+    fit, scale = ps.infer(model, x, calibration="chi-square"), 0.5 * x.max()
+    logs = stats.genpareto.logpdf(x, np.linspace(-0.5, 1, 999)[:, None], 0, scale).sum(axis=1)
+    expected = stats.chi2.sf(-2 * (logs.max() + x.size * np.log(x.max())), 1)
+    assert fit.profile("scale").contour(scale) == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("c", "d", "law"), [(3, 2, stats.burr12(3, 2)), (2e7, 1e-7, stats.pareto(2))]
+)
+def test_burr_draws_follow_their_law_up_to_its_limit(c, d, law):
+    draws = models.from_scipy(stats.burr12, loc=0).draw(
+        np.random.default_rng(0), (999,), c=c, d=d, scale=1
+    )
+    assert stats.kstest(draws, law.cdf).pvalue > 1e-3
 
 
 def test_the_highest_of_many_peaks_is_found_for_simulated_data_too():

@@ -18,7 +18,7 @@ from possibly.inference.experiment import MAX_OUTCOMES, Outcomes
 from possibly.inference.fitting import Fit
 from possibly.inference.functions import probes
 from possibly.inference.path import Path
-from possibly.inference.simulation import POOL, Simulator, merged
+from possibly.inference.simulation import POOL, Simulator, distinct, merged
 from possibly.inference.spokes import rays
 from possibly.numerics.arrays import Array
 
@@ -94,6 +94,6 @@ def _draw(
 def _kinds(
     fit: Fit, marks: Array, z: Array, size: int, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    data = fit.experiment.simulate(z, size, rng)
+    data, counts = distinct(fit.experiment.simulate(z, size, rng), np.ones(size))
     keys = np.array([-1, 1 / np.pi, 1 - 1 / np.pi]) @ fit.solver.log_likelihoods(marks, data)
-    return merged(keys.round(8), data, np.ones(size))
+    return merged(keys.round(8), data, counts)

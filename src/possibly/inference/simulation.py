@@ -123,6 +123,11 @@ def merged(keys: Array, data: Array, weights: Array) -> tuple[Array, Array, Arra
     return keys, data[first], np.bincount(kind, weights).astype(float)
 
 
+def distinct(data: Array, weights: Array) -> tuple[Array, Array]:
+    """Return the data sets without repeats, and the total weight of each."""
+    return merged(data @ np.sin(np.arange(data.shape[1]) ** 2 + 1.0), data, weights)[1:]
+
+
 def _seeded(
     work: Callable[..., Result], streams: Streams, key: tuple[int, ...], task: tuple[int, int]
 ) -> Result:
@@ -154,8 +159,7 @@ def _extremes(
     weights = screened(pilot.slopes(fit, data), limit) if limit else np.ones(size)
     data, weights = data[weights > 0], weights[weights > 0]
     if design.discrete:
-        keys = data @ np.sin(np.arange(data.shape[1]) ** 2 + 1.0)
-        _, data, weights = merged(keys, data, weights)
+        data, weights = distinct(data, weights)
     deviances = profile_deviances(fit, target, z, data, refit(fit, z, data), observed)
     return np.array([deviances, weights])[:, deviances >= with_ties(observed)]
 

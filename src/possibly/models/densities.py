@@ -42,6 +42,12 @@ def _burr12(x: Array, c: Array, d: Array) -> Array:
     return np.asarray(np.log(c * d) + (c - 1) * logs - (d + 1) * _softplus(c * logs))
 
 
+def burr12_draws(rng: np.random.Generator, size: tuple[int, ...], c: float, d: float) -> Array:
+    """Draw through logarithms, since SciPy's quantiles overflow as d nears 0."""
+    t = rng.standard_exponential(size) / d
+    return np.asarray(np.exp((t + np.log(-np.expm1(-t))) / c))
+
+
 def _softplus(x: Array) -> Array:
     return np.asarray(np.maximum(np.log1p(np.exp(np.minimum(x, 700))), x))
 

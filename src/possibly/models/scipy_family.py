@@ -12,12 +12,9 @@ from possibly.inference.experiment import Experiment, Model
 from possibly.models import checks
 from possibly.models.censoring import lifetimes
 from possibly.models.custom import Custom
-from possibly.models.densities import DENSITIES
-from possibly.models.scipy_routes import CensoredFamily, FamilySample, built_in
+from possibly.models.densities import DENSITIES, burr12_draws
+from possibly.models.scipy_routes import BOUNDED_FOR, CensoredFamily, FamilySample, built_in
 from possibly.numerics.arrays import Array, real
-
-# The shapes for which these families' likelihoods are bounded; see `from_scipy`.
-_BOUNDED_FOR = {"genextreme": (-np.inf, 1.0), "genpareto": (-1.0, np.inf), "pearson3": (-2.0, 2.0)}
 
 
 def from_scipy(family: Any, **fixed: float) -> Model:
@@ -92,7 +89,7 @@ class _Family(Model):
         for name in bounds.keys() & self._declared.keys():
             if self._declared[name].integrality and self._rejects_fractions():
                 raise ValueError(f"{name} is a whole number, so it must be fixed: pass {name}=....")
-            bounds[name] = _BOUNDED_FOR.get(self.family.name, bounds[name])
+            bounds[name] = BOUNDED_FOR.get(self.family.name, bounds[name])
         return bounds
 
     def _rejects_fractions(self) -> bool:
@@ -132,6 +129,11 @@ class _Family(Model):
             return np.asarray(np.log(self.family.sf(y, **self.fixed, **free)))
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], **free: float) -> Array:
+        from scipy import stats
+
+        if self.family is stats.burr12:
+            given = self.fixed | free
+            return given["loc"] + given["scale"] * burr12_draws(rng, size, given["c"], given["d"])
         with warnings.catch_warnings(action="ignore"):
             try:
                 draws = self.family.rvs(**self.fixed, **free, size=size, random_state=rng)

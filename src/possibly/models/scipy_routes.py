@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from possibly.inference.chart import EDGE, LOG, PLAIN, Chart, Link, Quantity
+from possibly.inference.chart import LOG, PLAIN, Chart, Link, Quantity
 from possibly.inference.experiment import Experiment, Model
 from possibly.models import checks
 from possibly.models.censoring import Lifetimes, lifetimes
@@ -16,6 +16,9 @@ from possibly.models.gamma import Gamma
 from possibly.models.lifetimes import Exponential, LogNormal, Weibull
 from possibly.models.normal import Normal
 from possibly.numerics.arrays import Array
+
+# The shapes for which these families' likelihoods are bounded; see `from_scipy`.
+BOUNDED_FOR = {"genextreme": (-np.inf, 1.0), "genpareto": (-1.0, np.inf), "pearson3": (-2.0, 2.0)}
 
 
 def built_in(family: Any, fixed: dict[str, float], data: Any) -> Experiment | None:
@@ -47,7 +50,9 @@ class FamilySample(Written):
     def __init__(self, custom: Custom, values: Array, family: Any, fixed: dict[str, float]) -> None:
         from scipy import stats
 
+        self._closed = BOUNDED_FOR.get(family.name)
         super().__init__(custom, values)
+        self.discrete = isinstance(family, stats.rv_discrete)
         self._shapes = [i for i, name in enumerate(self._names) if name not in ("loc", "scale")]
         self._fixed = {name: np.full((1, 1), float(value)) for name, value in fixed.items()}
         own = family is getattr(stats, family.name, None)
@@ -57,6 +62,17 @@ class FamilySample(Written):
             "likelihood's maximum",
         )
 
+    def _link(self, start: Array, index: int, low: float, high: float) -> Link:
+        # An estimate often lies on such a bound, and no search could leave it at infinity.
+        if (low, high) == self._closed:
+            return Link(low=low, high=high)
+        return super()._link(start, index, low, high)
+
+    def simulate(self, z: Array, size: int, rng: np.random.Generator) -> Array:
+        data = super().simulate(z, size, rng)
+        # In order, samples of the same counts are seen to be alike, and are fitted only once.
+        return np.sort(data, axis=1) if self.discrete else data
+
     def drift(self, quantity: Quantity | None) -> Array:
         single = quantity is None or (
             quantity.weights is not None and np.count_nonzero(quantity.weights) == 1
@@ -64,13 +80,7 @@ class FamilySample(Written):
         return self.forms(*self._shapes) if single else super().drift(quantity)
 
     def maximum(self, data: Array) -> Array | None:
-        best = self._estimate(data, {})
-        # A scale of 0 or an infinite shape is no maximum: the likelihood is unbounded there.
-        return (
-            None
-            if best is None
-            else np.where(self.chart.curved & (np.abs(best) >= EDGE), np.nan, best)
-        )
+        return self._estimate(data, {})
 
     def maximum_given(self, quantity: Quantity, levels: Array, data: Array) -> Array | None:
         for name, link, axis in zip(self._names, self.chart.links, self.chart.matrix, strict=True):
@@ -82,7 +92,11 @@ class FamilySample(Written):
         if self._estimator is None or not (found := self._estimator(data, self._fixed | held)):
             return None
         *columns, _ = np.broadcast_arrays(*(found[name] for name in self._names), data[:, :1])
-        return self.chart.coordinates(np.hstack(columns))
+        theta = np.hstack(columns)
+        # With a scale of 0 or an infinite shape, the likelihood is unbounded and has no maximum.
+        return self.chart.coordinates(
+            np.where((found["scale"] > 0) & (theta < np.inf), theta, np.nan)
+        )
 
 
 class CensoredFamily(Lifetimes):
