@@ -7,6 +7,7 @@ from scipy import interpolate, stats
 import possibly as ps
 from possibly import models
 from possibly.inference.fitting import Fit
+from possibly.inference.path import Path
 from possibly.inference.refits import refit
 from possibly.models.censoring import lifetimes
 from possibly.models.densities import DENSITIES
@@ -135,6 +136,12 @@ def test_burr_draws_follow_their_law_up_to_its_limit(c, d, law):
         np.random.default_rng(0), (999,), c=c, d=d, scale=1
     )
     assert stats.kstest(draws, law.cdf).pvalue > 1e-3
+
+
+def test_rough_fits_far_out_make_no_branch():
+    x = stats.genextreme(-0.1, 0, 7).rvs(30, random_state=12)
+    fit = Fit(models.from_scipy(stats.genextreme).bind(x))
+    assert len(Path(fit, fit.experiment.chart.quantities()[1]).branches) == 2
 
 
 def test_the_highest_of_many_peaks_is_found_for_simulated_data_too():

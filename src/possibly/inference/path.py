@@ -17,8 +17,9 @@ _WALK_STEPS = 70
 _REFINEMENTS = 14
 _MOST_POINTS = 400
 _REMOTE = 300.0
-# Past this root, where the contour is all but 0, the table stays coarse.
-_FINE = 7.0
+# Past the first root, where the contour is all but 0, the table stays coarse. Past the second,
+# a dip is levelled however deep it is.
+_FINE, _ERRATIC = 7.0, 9.0
 _RIPPLE = 0.01
 _SCATTERED_STARTS = 12
 
@@ -203,7 +204,8 @@ class Path:
         levels, roots = self.levels[possible], np.minimum(self.roots[possible], 2 * REACH)
         roots[roots < 1e-3] = 0.0
         # Far out the fits are rough, and a false branch there would cost the hardest simulations.
-        turns = _turning_points(np.interp(roots, [0, _FINE, REACH], [0, _FINE, _FINE + 0.1]))
+        damped = [0, _FINE, _FINE + 4 * _RIPPLE, _FINE + 4.5 * _RIPPLE]
+        turns = _turning_points(np.interp(roots, [0, _FINE, _ERRATIC, REACH], damped))
         for a, b in pairwise(turns):
             from_top = roots[a : b + 1][:: -1 if roots[a] < roots[b] else 1]
             from_top[:] = np.maximum(np.minimum.accumulate(from_top), from_top[-1])
