@@ -15,7 +15,7 @@ from possibly.numerics.evolution import evolve
 _LEAST, _TOUCHING = 0.01, 2e-6
 
 
-def _drops(loans: Loans) -> Array:
+def drops_from_below(loans: Loans) -> Array:
     """Return by how much each task's best falls short of its source's, if that is a wider box."""
     drops = loans.lender.best[loans.source] - loans.hunt.best[loans.task]
     return np.where(loans.from_below & np.isfinite(drops), drops, 0.0)
@@ -23,7 +23,7 @@ def _drops(loans: Loans) -> Array:
 
 def brinks(loans: Loans, *, tame: bool) -> Mask:
     """Return the tasks of a survey whose best is a terrace, or drops at the next level alone."""
-    hunt, drops = loans.hunt, _drops(loans)
+    hunt, drops = loans.hunt, drops_from_below(loans)
     inward, outward, beside = np.zeros((3, hunt.tasks.size))
     np.maximum.at(inward, loans.source, drops)
     np.maximum.at(outward, loans.task, drops)
@@ -39,7 +39,7 @@ def brinks(loans: Loans, *, tame: bool) -> Mask:
 
 def follow(loans: Loans, sources: Mask) -> Indices:
     """Bring the best values of some sources into the next narrower boxes. Return those tried."""
-    hunt, lender, drops = loans.hunt, loans.lender, _drops(loans)
+    hunt, lender, drops = loans.hunt, loans.lender, drops_from_below(loans)
     if not (hunt.space.flat and 1 < lender.width <= MOST_EVOLVED):
         return loans.source[:0]
     pairs = np.flatnonzero(sources[loans.source] & (drops > _LEAST * lender.span(loans.source)))

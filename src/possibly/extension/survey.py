@@ -231,12 +231,17 @@ class Survey:
         """Doubt the ends of a sawtooth: a cut may hold a sliver of one more tooth, unseen.
 
         Its lead is of the order of one jump. More inputs hide larger slivers, and a narrower cut
-        takes its share.
+        takes its share. Just inside a brink, the sliver may be of the wider cut's best tooth.
         """
         hunt = self.hunt
-        if self.sawtooth:
-            spans, jumps_hidden = hunt.span(hunt.tasks), min(hunt.width / _INPUTS_A_JUMP, 2)
-            hunt.doubt += jumps_hidden * np.median(hunt.teeth) * spans / spans.max()
+        if not self.sawtooth:
+            return
+        spans, loans = hunt.span(hunt.tasks), self._loans
+        most = min(hunt.width / _INPUTS_A_JUMP, 2) * np.median(hunt.teeth)
+        leans = most * spans / spans.max()
+        unsure = self.brinks[loans.source] & (spans[loans.task] > 0)
+        np.maximum.at(leans, loans.task, np.minimum(most, jumps.drops_from_below(loans) * unsure))
+        hunt.doubt += leans
 
 
 def _both_ends(boxes: Indices) -> Indices:
