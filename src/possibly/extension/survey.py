@@ -190,7 +190,10 @@ class Survey:
                 hunt.teeth, self.tame = teeth, False
 
     def _on_an_edge(self) -> bool:
-        return bool(self.hunt.steep(self.hunt.tasks, self.hunt.slopes).any())
+        """Return whether a climb stalled at some end, other than a hair from a corner."""
+        hunt = self.hunt
+        inside = (np.abs(hunt.points - 0.5) < 0.5 - 1e-9) & hunt.free[hunt.tasks // 2]
+        return bool((hunt.steep(hunt.tasks, hunt.slopes) & inside.any(axis=1)).any())
 
     def _persist(self) -> None:
         """Unless the function is tame, run trials until they settle each end or calls run out."""
