@@ -82,3 +82,15 @@ def test_a_black_box_that_wavers_over_a_range_is_searched_harder():
         for function in (wavering, proven)
     )
     assert found == pytest.approx(exact, abs=0.02)
+
+
+def test_draws_fit_a_budget_with_every_call_counted():
+    calls = []
+
+    def f(x, y):
+        calls.append(x)
+        return float(x) + y
+
+    p = ps.extend(f, stats.norm(), stats.norm(), dependence="independent", budget=200, rng=1)
+    assert 0 in p.region(0.9)
+    assert 190 < len(calls) <= 200

@@ -70,11 +70,9 @@ def enumerated(model: Model, key: Hashable) -> Contour | None:
         program and program.keeps_integers and space.integer.all() and model.space is model.plain
     )
     most = _MOST_TRACED if quick and not finite else _MOST_CALLS
-    budget = model.plan.options.budget if not program else None
-    if (
-        not space.width
-        or (listed := combinations(space, min(most, (budget or most + 1) - 1))) is None
-    ):
+    if not program and model.budget is not None:
+        most = min(most, model.budget)
+    if not space.width or (listed := combinations(space, most)) is None:
         return None
     points, levels, floor = listed
     rule = model.rule(key)

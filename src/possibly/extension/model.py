@@ -54,13 +54,20 @@ class Model:
         ]
         self.plain = self.space = Space(inputs)
         self.programs: dict[Hashable, Program] | None = None
-        self.obstacle = ""
+        self.obstacle, self._calls_in_tracing = "", 0
         for space in self._spaces_to_trace():
+            self._calls_in_tracing += 1
             try:
                 self.programs, self.space = self._traced(space), space
                 break
             except UntraceableError as obstacle:
                 self.obstacle = str(obstacle)
+
+    @property
+    def budget(self) -> int | None:
+        """The calls left for a black box, after the attempt to trace it and one at the peak."""
+        stated = self.plan.options.budget
+        return stated and max(0, stated - self._calls_in_tracing - 1)
 
     def draws(self, root: Root) -> bool:
         """Return whether an input stays a law."""
@@ -80,6 +87,7 @@ class Model:
             return programs
         # A function may treat symbols in its own way, or may not be a function of its inputs alone.
         points = _trials(space)
+        self._calls_in_tracing += len(points)
         outcomes = Caller(self.plan.formula, None, space).outcomes(points)
         for key, program in programs.items():
             ends = program.enclose(np.stack([points.T, points.T], axis=1)).ends[0]
@@ -122,9 +130,7 @@ class Model:
             checkpoint = Checkpoint(options.checkpoint, f"extend {job} {self.at_peak}")
         runner = Runner(options.workers or 1, checkpoint)
         table = partial(self.caller.table, list(self.at_peak))
-        # The call at the peak is the first of the budget.
-        budget = options.budget and options.budget - 1
-        return BlackBox(table, runner, budget, self.caller.batched is not None)
+        return BlackBox(table, runner, self.budget, self.caller.batched is not None)
 
     def evaluator(self, key: Hashable) -> Evaluator:
         """Return one output as numbers, at points of `space`."""

@@ -48,8 +48,9 @@ class Sampler:
             size = 1_000_000 if tail else 200_000
         else:
             size = 500_000 if tail else 20_000
-        if options.budget and not traced:
-            size = min(size, (options.budget - 1) // (25 * self._model.space.size) ** self._mixed)
+        if (budget := self._model.budget) is not None and not traced:
+            # One call checks the core.
+            size = min(size, (budget - 1) // (25 * self._model.space.size) ** self._mixed)
         return max(1, min(size, _MOST_CELLS // self._model.space.size))
 
     def contour(self, fixed: int | None = None) -> LineContour:
