@@ -19,6 +19,7 @@ from possibly.numerics.workers import Runner
 
 # The shortest finite difference, as a share of an input's range.
 STEP = 1e-6
+_LEAST_SEARCH = 1000  # The calls that a survey takes, however tame the function.
 _MOST_REMEMBERED = 2**22
 _CELLS, _LONG = 2**21, 100
 
@@ -199,6 +200,7 @@ class BlackBox:
         values = np.concatenate(
             self._runner.map(self._table, np.array_split(points, tasks) if tasks > 1 else [points])
         )
+        self._runner.expect(min(_LEAST_SEARCH, self.budget or np.inf) / self.evaluations)
         self.outputs = values.shape[1]
         sizes = np.where(np.isfinite(values), np.abs(values), 0).sum(axis=1)
         if sizes.max() > self._largest:

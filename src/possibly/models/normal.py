@@ -14,6 +14,7 @@ from possibly.measure.piecewise import Piecewise
 from possibly.models import checks
 from possibly.numerics.arrays import Array
 from possibly.numerics.differences import Slopes
+from possibly.numerics.lookup import blocks
 from possibly.shapes.elliptical import Bell, Radial
 
 
@@ -89,7 +90,9 @@ class Linear(Experiment):
 
     @classmethod
     def of_sample(cls, values: Array, chart: Chart, raw: Array) -> "Linear":
-        return cls(values.size, np.array([values.mean(), np.log(values.std())]), chart, raw)
+        mean = values.mean()
+        squares = sum(np.square(values[block] - mean).sum() for block in blocks(values.size))
+        return cls(values.size, np.array([mean, np.log(squares / values.size) / 2]), chart, raw)
 
     def log_likelihood(self, z: Array, data: Array) -> Array:
         misses = (data[:, :-1] - z[:, :-1]) * np.exp(-z[:, -1:])

@@ -4,7 +4,7 @@ import numpy as np
 
 from possibly.numerics.arrays import FAR, Array, Indices
 from possibly.numerics.lookup import blocks, locate
-from possibly.numerics.mixtures import LEAST_POINTS, Mixture, normalised, resolution
+from possibly.numerics.mixtures import LEAST_POINTS, Mixture, is_hopeless, normalised, resolution
 
 _GROUPS, _GAPS = 112, 64
 _MOST_PARTS = 64
@@ -154,9 +154,8 @@ class _Groups:
             tops = np.log(totals) + np.log(precisions) / 2
             logs, shares = normalised(tops[:, None] - squares * (precisions[:, None] / 2))
             previous, score = score, float(logs @ self.counts)
-            # Gains shrink from step to step, so a fit that is far behind will not catch up.
             gain, behind = abs(score - previous), to_beat - score + self._penalty * tops.size
-            if gain < 0.04 * self._penalty or gain * (left + 1) / 2 < behind:
+            if gain < 0.04 * self._penalty or is_hopeless(gain, left, behind):
                 break
         mixture = Mixture(tops, means[:, None], np.sqrt(precisions)[:, None, None])
         return mixture, score - self._penalty * tops.size

@@ -7,6 +7,7 @@ import numpy as np
 from possibly.numerics.arrays import Array
 
 _SIZES = (2, 3, 4, 6, 9, 14, 20)
+_MIDDLE_SIZE = 9
 LEAST_POINTS = 4
 _BLOCK = 2**16  # Numbers handled at a time, so that the work stays in the processor's cache.
 
@@ -53,14 +54,17 @@ def fit_mixture(points: Array, rng: np.random.Generator) -> Mixture:
     best, best_score = _refined(trial, np.ones((1, len(trial))), floor, steps=1)
     best_score -= penalty
     seeds, ranks = _spread_distances(trial, floor, rng), _ranks_along_main_axis(trial)
-    for size in _SIZES:
-        if size * 2 * (dimension + LEAST_POINTS) > len(trial):
-            break
+    sizes = [size for size in _SIZES if size * 2 * (dimension + LEAST_POINTS) <= len(trial)]
+    for size in sizes:
         # Far-flung seeds find separate modes; slices of equal mass suit skew and heavy tails.
-        for labels in (seeds[:size].argmin(axis=0), ranks * size // len(trial)):
+        starts = [seeds[:size].argmin(axis=0), ranks * size // len(trial)]
+        # Where fewer components have not helped, only separate modes can, which many seeds show.
+        if not (promising := size <= 2 * best.tops.size + 1):
+            starts = starts[: size in (_MIDDLE_SIZE, sizes[-1])]
+        for labels in starts:
             shares = (labels == np.arange(size)[:, None]).astype(float)
-            promising = size <= 2 * best.tops.size + 1
-            mixture, score = _refined(trial, shares, floor, steps=25 if promising else 2)
+            goal = best_score + penalty * np.count_nonzero(shares.sum(axis=1) >= LEAST_POINTS)
+            mixture, score = _refined(trial, shares, floor, steps=25 if promising else 2, goal=goal)
             score -= penalty * mixture.tops.size
             if score > best_score:
                 best, best_score = mixture, score
@@ -79,16 +83,24 @@ def normalised(logs: Array) -> tuple[Array, Array]:
     return top + np.log(total), shares / total
 
 
-def _refined(points: Array, shares: Array, floor: Array, *, steps: int) -> tuple[Mixture, float]:
+def _refined(
+    points: Array, shares: Array, floor: Array, *, steps: int, goal: float = -np.inf
+) -> tuple[Mixture, float]:
     """Return the mixture after some steps from the given shares, and its log likelihood."""
     score = -np.inf
-    for _ in range(steps):
+    for left in reversed(range(steps)):
         mixture = _from_shares(points, shares, floor)
         logs, shares = normalised(mixture.components(points))
         previous, score = score, float(logs.sum())
-        if abs(score - previous) < 1e-4 * len(points):
+        gain = abs(score - previous)
+        if gain < 1e-4 * len(points) or is_hopeless(gain, left, goal - score):
             break
     return mixture, score
+
+
+def is_hopeless(gain: float, steps_left: int, behind: float) -> bool:
+    """Return whether a fit is too far behind to catch up, given that its gains shrink."""
+    return gain * (steps_left + 1) / 2 < behind
 
 
 def _from_shares(points: Array, shares: Array, floor: Array) -> Mixture:
@@ -130,7 +142,8 @@ def _spread_distances(points: Array, floor: Array, rng: np.random.Generator) -> 
     weights = np.ones(len(points))
     for _ in range(_SIZES[-1]):
         choices = scaled[rng.choice(len(points), size=4, p=weights / weights.sum())]
-        distances = np.square(scaled - choices[:, None]).sum(axis=2)
+        offsets = scaled - choices[:, None]
+        distances = np.einsum("kni,kni->kn", offsets, offsets)
         rows.append(distances[np.minimum(distances, nearest).sum(axis=1).argmin()])
         nearest = np.minimum(nearest, rows[-1])
         weights = nearest + 1e-300

@@ -45,7 +45,11 @@ class Runner:
     def __init__(self, workers: Workers = 1, checkpoint: Checkpoint | None = None) -> None:
         self.workers = check_workers(workers)
         self.checkpoint = checkpoint
-        self._seconds_here = 0.0
+        self._seconds_here, self._growth = 0.0, 1.0
+
+    def expect(self, growth: float) -> None:
+        """Note that the whole job is likely to be so many times the tasks that have been run."""
+        self._growth = max(growth, 1.0)
 
     def map(
         self, function: Callable[[Task], Result], tasks: Sequence[Task], label: str = "Working"
@@ -74,7 +78,7 @@ class Runner:
         latest = 0.0
         for index, task in enumerate(tasks):
             left = len(tasks) - index
-            long = self._seconds_here + latest * left > 2 * _POOL_SECONDS
+            long = self._seconds_here * self._growth + latest * left > 2 * _POOL_SECONDS
             if self.workers != 1 and left > 1 and long:
                 self._seconds_here = float("inf")
                 return _on_pool(function, tasks[index:], self.workers, receive)
