@@ -44,7 +44,7 @@ def gap(a: Array, b: Array) -> Array:
 
 def _loosened(b: Array) -> Array:
     """Allow for the rounding of √|b|, which a difference would magnify."""
-    return b + np.abs(b) * OUT * 4 * EPSILON
+    return np.asarray(b + np.abs(b) * OUT * 4 * EPSILON)
 
 
 def root_gap(a: Array, b: Array) -> Array:
@@ -89,7 +89,7 @@ def by_quotient(top: Array, bottom: Array, mean: Array) -> Array:
     quotient, mean = _secants(top, bottom, mean)
     # At 0/0 the dividend is flat along the other inputs, although the limit is not.
     by_mean = iv.touches_zero(bottom) | (mean[1] - mean[0] < quotient[1] - quotient[0])
-    return np.ones((2, 1)) * ~by_mean
+    return np.asarray(np.ones((2, 1)) * ~by_mean)
 
 
 def x_log_x(x: Array) -> Array:

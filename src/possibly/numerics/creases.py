@@ -96,7 +96,7 @@ def _shortest(normals: Array, excesses: Array, inverse: Array) -> tuple[Array, A
     """Return the shortest moves onto the faces that hold them back, and only those faces."""
     pulls = normals @ inverse
     gram, size = pulls @ normals.mT, excesses.shape[1]
-    used, forces = normals.any(axis=2), np.zeros_like(excesses)
+    used, forces = np.asarray(normals.any(axis=2)), np.zeros_like(excesses)
     open_ = np.arange(len(used))
     while open_.size:
         mask = used[open_]
