@@ -9,7 +9,7 @@ from possibly.api.vectors import of_whole_vector
 from possibly.measure.contour import Contour, FiniteContour, LineContour, VectorContour
 from possibly.measure.events import Event, Predicate, Region, VectorRegion, finite_event, line_event
 from possibly.measure.sets import LabelSet, RealSet
-from possibly.numerics.arrays import Array, real_array
+from possibly.numerics.arrays import FAR, Array, real_array
 
 
 def heights(contour: Contour, x: Any) -> Array | float:
@@ -27,7 +27,7 @@ def heights(contour: Contour, x: Any) -> Array | float:
         return plain(found.reshape(points.shape[:-1]))
     assert isinstance(contour, LineContour)
     if np.isinf(points).any():
-        points = np.clip(points, -1e150, 1e150)
+        points = np.clip(points, -FAR, FAR)
     return plain(contour.values(points.ravel()).reshape(points.shape))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from possibly.extension.cubes import Cubes
 from possibly.extension.evaluators import STEP, Evaluator
 from possibly.extension.space import Space
-from possibly.numerics.arrays import EPSILON, Array, Indices, Mask
+from possibly.numerics.arrays import EPSILON, FAR, Array, Indices, Mask
 from possibly.numerics.climbing import Summits, climb
 from possibly.numerics.evolution import evolve
 
@@ -145,7 +145,7 @@ class Hunt:
         if not np.isfinite(slopes).all():
             failed = np.isnan(slopes).any(axis=1)
             self._keep(box[failed], units[failed], np.full(failed.sum(), np.nan))
-            slopes = np.nan_to_num(slopes, posinf=1e150, neginf=-1e150)
+            slopes = np.nan_to_num(slopes, posinf=FAR, neginf=-FAR)
         pulled = self.space.pull(parameters, slopes)
         pulled = sign[:, None] * pulled * self.cubes.stretch(box, units)
         return np.where(np.isnan(pulled), 0.0, pulled)

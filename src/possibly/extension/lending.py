@@ -3,7 +3,7 @@
 import numpy as np
 
 from possibly.extension.hunt import APART, ROUGH, SHORT, Hunt
-from possibly.numerics.arrays import Array, Indices, Mask
+from possibly.numerics.arrays import FAR, Array, Indices, Mask
 
 # A lent point that starts further behind than this share of the range is not worth a climb.
 _WITHIN_REACH = 0.15
@@ -76,7 +76,7 @@ def held(hunt: Hunt) -> Array:
 
 def _neighbours(hunt: Hunt, levels: Array, lender: Hunt, known: Array) -> tuple[Indices, Indices]:
     """Pair each box with the most alike at the next known level on either side."""
-    ends, others = (np.clip(each.extent, -1e150, 1e150) for each in (hunt, lender))
+    ends, others = (np.clip(each.extent, -FAR, FAR) for each in (hunt, lender))
     unit = np.maximum(np.ptp(others, axis=(1, 2)), 1e-300)[:, None, None]
     pairs = []
     for box, level in enumerate(levels):

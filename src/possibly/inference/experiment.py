@@ -12,6 +12,7 @@ from possibly.measure.contour import Contour
 from possibly.measure.piecewise import Piecewise
 from possibly.numerics.arrays import Array
 from possibly.numerics.differences import Slopes
+from possibly.numerics.lookup import blocks
 
 if TYPE_CHECKING:
     from possibly.inference.laws import NullLaw
@@ -135,8 +136,8 @@ class Experiment(ABC):
     def fingerprint(self) -> bytes:
         """Return a digest of the data that is the same in any order, and under every model."""
         values, sums = (self.observed if self.raw is None else self.raw).ravel(), []
-        for start in range(0, values.size, 2**14):
-            bits = (values[start : start + 2**14] + 0.0).view(np.uint64)
+        for block in blocks(values.size):
+            bits = (values[block] + 0.0).view(np.uint64)
             bits ^= bits >> np.uint64(37)
             sums.append([np.uint64(bits.size), bits.sum(), bits @ bits])
         return bytes(np.sum(sums, axis=0, dtype=np.uint64).tobytes())
