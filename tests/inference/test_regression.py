@@ -199,3 +199,10 @@ def test_links_that_can_leave_the_familys_range():
     # The last chance is 1, so the others are t, t² and t³, where 2 = t/(1 − t) + 3t³/(1 − t³).
     t = np.exp(-slope("binomial", "log", [0, 1, 0, 1]))
     assert t / (1 - t) + 3 * t**3 / (1 - t**3) == pytest.approx(2, abs=0.02)
+
+
+def test_high_powers_of_whole_numbers_do_not_overflow():
+    x, y = np.array([1, 3, 5, 7, 9, 11]) * 10_000, [1.0, 2, 4, 3, 7, 9]
+    fit = ps.infer(ps.models.GLM("y ~ I(x**4)"), {"x": x, "y": y})
+    slope = np.polyfit((x / 1e4) ** 4, y, 1)[0] / 1e16
+    assert list(fit.estimates.values())[1] / slope == pytest.approx(1)

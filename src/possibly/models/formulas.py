@@ -15,10 +15,18 @@ from possibly.numerics.arrays import Array, real_array
 MAX_CELLS = 5 * 10**7
 
 
+def _mentions(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
+
+
 def _evaluate(spec: Any, frame: Any) -> Any:
     """Return the model matrices, with formulaic's complaints turned into plain errors."""
     from formulaic import errors, model_matrix
 
+    # Powers and products of whole numbers overflow silently, so only levels stay whole.
+    levels = " ".join(re.findall(r"\bC\([^)]*", str(getattr(spec, "formula", spec))))
+    whole = [n for n in frame.select_dtypes("integer") if not _mentions(levels, str(n))]
+    frame = frame.astype(dict.fromkeys(whole, float)) if whole else frame
     try:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("error", errors.DataMismatchWarning)
